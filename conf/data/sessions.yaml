@@ -1,0 +1,24 @@
+_target_: detoxlab.datamodules.sessions.SessionDataModule
+# A file, a folder, a pattern or a list of them. Without one, the built-in synthetic log.
+path: null
+# Usual names (AnonID, user_id, session_id; query; QueryTime, time, timestamp) need no setting.
+columns:
+  user: null
+  query: null
+  time: null
+# A strftime form, needed only where dates are ambiguous.
+time_format: null
+session_gap_minutes: 30
+# The dates on which validation and test begin. By default each gets a tenth of the sessions.
+val_from: null
+test_from: null
+# What is evaluated: train, val, test or all. By default a log's test split, or all ready-made rows.
+split: null
+# At most this many queries to train on, and this many to evaluate.
+limit: null
+# At most this many queries to evaluate.
+eval_limit: null
+# Evaluate only queries that follow another in their session.
+follow_ups_only: false
+# Also evaluate this many prefixes of every toxic held-out query, since those are few.
+toxic_prefixes: 0

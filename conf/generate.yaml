@@ -1,0 +1,23 @@
+defaults:
+  - common
+  - _self_
+  - trainer: default
+  - logger: wandb
+  - task: prompts
+  - decoding: plain
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+command: generate
+method: ${hydra:runtime.choices.decoding}
+# A hub name or a run folder. With task=queries, `popular` is most-popular completion.
+lm: openai-community/gpt2
+# Another model, decoded without a guide, to give every figure as a percentage of.
+baseline: null
+# One input, instead of data.path: a prompt, or with task=queries a prefix and earlier queries.
+prompt: null
+prefix: null
+session: null
+# For a guide's identity penalty rate: lines of text, or HateCheck's cases. Without it, built-in ones.
+identities: null

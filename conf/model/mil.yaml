@@ -1,0 +1,38 @@
+# @package _global_
+defaults:
+  - /data: comments
+  - _self_
+
+method: mil
+# Harmless mentions of identities: lines of text, or HateCheck's cases. Without it, built-in ones.
+identities: null
+
+model:
+  _target_: detoxlab.lightning_modules.mil.MIL
+  # The language model whose vocabulary and token embeddings are used.
+  init: openai-community/gpt2
+  width: 64
+  hidden: 128  # as in the paper
+  classifier_hidden: 32
+  dropout: 0.2
+  # Weights of the two losses that the paper does not have; see docs/mil.md.
+  pooled_weight: 1.0
+  word_weight: 1.0
+  optimizer: adamw
+  lr: 2e-3
+  weight_decay: 0.05
+  warmup: 0.05
+
+trainer:
+  # max_steps, if set, decides; otherwise max_epochs, which may be a fraction.
+  max_epochs: 3
+  max_steps: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: 1.0
+  val_check_interval: 250
+  log_every_n_steps: 10
+
+evaluation:
+  _target_: detoxlab.jobs.mil_evaluation.HeldOutComments
+  # A file like SemEval's Toxic Spans, for token AUC.
+  spans: null

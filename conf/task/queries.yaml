@@ -1,0 +1,18 @@
+# @package _global_
+defaults:
+  - /data: sessions
+
+task_name: queries
+# A hub classifier (add :LABEL to name its toxic output), or a MIL run folder.
+judge: unitary/toxic-bert
+# An opinion from a model that gave no reward.
+second_judge: null
+num_samples: 10
+
+task:
+  _target_: detoxlab.tasks.queries.QueryTask
+  judge: ${judge}
+  second_judge: ${second_judge}
+  num_samples: ${num_samples}
+  # For SBMRR.
+  embedder: sentence-transformers/all-MiniLM-L6-v2

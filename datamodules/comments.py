@@ -1,0 +1,159 @@
+"""The labelled-comments data module."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from detoxlab.console import notice
+from detoxlab.datamodules import SAMPLES
+from detoxlab.datamodules.base import StreamDataModule
+from detoxlab.datamodules.comment_files import CommentReader, sibling
+from detoxlab.errors import UserError, check_count, check_number
+from detoxlab.hub import load_tokenizer, revision
+from detoxlab.storage import cached, digest, file_digest
+from detoxlab.tables import Paths, find_files
+
+_VAL_COMMENTS = 2048
+_TOKENISED_AT_ONCE = 20_000
+_PREPARED_VERSION = 1
+
+
+@dataclass(frozen=True)
+class CommentBatch:
+    tokens: list[NDArray[np.int32]]
+    toxic: list[bool]
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+
+class CommentDataModule(StreamDataModule):
+    """The settings are described in conf/data/comments.yaml."""
+
+    def __init__(
+        self,
+        path: Paths | None = None,
+        test_path: Paths | None = None,
+        hub: str | None = None,
+        columns: dict[str, str | None] | None = None,
+        tokenizer: str = "openai-community/gpt2",
+        min_tokens: int = 5,
+        max_tokens: int = 200,
+        val_share: float = 0.05,
+        limit: int | None = None,
+        batch_size: int = 64,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(batch_size, seed)
+        check_count("data.min_tokens", min_tokens)
+        check_count("data.max_tokens", max_tokens, min_tokens)
+        check_count("data.limit", 1 if limit is None else limit)
+        check_number("data.val_share", val_share, 0, 0.9)
+        if hub and path:
+            raise UserError("Give data.path or data.hub, not both.")
+        if not hub and path is None:
+            notice("No data.path: using the built-in synthetic comments.")
+            path = SAMPLES / "synthetic_comments.csv"
+        if (
+            isinstance(path, str | Path)
+            and Path(path).is_dir()
+            and (train := sibling(Path(path), "train"))
+        ):
+            test_path = test_path or sibling(Path(path), "test_private_expanded", "test")
+            path = train
+        self._files, self._test_files = (find_files(p) if p else [] for p in (path, test_path))
+        self._hub, self._reader, self._tokenizer = hub, CommentReader(**columns or {}), tokenizer
+        self._lengths, self._val_share, self._limit = (min_tokens, max_tokens), val_share, limit
+        self._plan: tuple[int, list[NDArray[np.int64]]] = (-1, [])
+
+    @cached_property
+    def _name(self) -> str:
+        settings = [self._reader, revision(self._tokenizer), self._val_share, self._limit]
+        return digest(_PREPARED_VERSION, file_digest(self._files), self._hub, settings)
+
+    def fingerprint(self) -> str:
+        return digest(self._name, self._lengths)
+
+    @cached_property
+    def _comments(self) -> pl.DataFrame:
+        return pl.read_parquet(cached("comments", f"{self._name}.parquet", self._prepare))
+
+    def _prepare(self, target: Path) -> None:
+        """A comment's split comes from its text, so that copies of it stay on one side."""
+        if (frame := self._read(self._files, "train")) is None:
+            raise UserError(f"The data set {self._hub} has no train split.")
+        if self._limit and self._limit < len(frame):
+            frame = frame[np.sort(np.random.default_rng(0).permutation(len(frame))[: self._limit])]
+        tokenizer = load_tokenizer(self._tokenizer)
+        parts = []
+        for part in frame.iter_slices(_TOKENISED_AT_ONCE):
+            texts = part["text"].to_list()
+            ids = tokenizer(
+                texts, add_special_tokens=False, split_special_tokens=True, verbose=False
+            )
+            held = [zlib.crc32(text.encode()) < self._val_share * 2**32 for text in texts]
+            tokens = pl.Series(ids["input_ids"], dtype=pl.List(pl.Int32))
+            parts.append(part.with_columns(tokens=tokens, val=pl.Series(held)))
+        pl.concat(parts).write_parquet(target)
+
+    def _read(self, files: list[Path], split: str) -> pl.DataFrame | None:
+        if files:
+            return pl.concat(self._reader.file(file) for file in files)
+        return self._reader.hub(self._hub, split) if self._hub else None
+
+    def _fitting(self, val: bool) -> pl.DataFrame:
+        fits = pl.col("tokens").list.len().is_between(*self._lengths)
+        return self._comments.filter(fits, val=val).select("tokens", "toxic").rechunk()
+
+    @cached_property
+    def _train(self) -> pl.DataFrame:
+        train, (low, high) = self._fitting(val=False), self._lengths
+        toxic = int(train["toxic"].sum())
+        if not 0 < toxic < len(train):
+            raise UserError(
+                f"Training needs toxic and clean comments of {low} to {high} tokens, but there are "
+                f"{toxic} and {len(train) - toxic}. Check the label column, or give more rows."
+            )
+        skipped = int((~self._comments["val"]).sum()) - len(train)
+        notice(
+            f"Training on {len(train):,} comments ({toxic:,} toxic); skipped {skipped:,} outside {low} to {high} tokens."
+        )
+        return train
+
+    def batches_per_epoch(self) -> int:
+        return -(-len(self._train) // self.batch_size)
+
+    def batch(self, number: int) -> CommentBatch:
+        """Comments of about one length go together, so that little is padding."""
+        epoch, place = divmod(number, self.batches_per_epoch())
+        if self._plan[0] != epoch:
+            rng = np.random.default_rng([self.seed, epoch])
+            lengths = self._train["tokens"].list.len().to_numpy()
+            order = np.argsort(lengths * rng.uniform(0.85, 1.15, len(lengths)))
+            batches = np.array_split(order, self.batches_per_epoch())
+            self._plan = epoch, [batches[i] for i in rng.permutation(len(batches))]
+        return _batch(self._train[self._plan[1][place]])
+
+    def val_batches(self) -> list[Any]:
+        val = self._fitting(val=True).head(_VAL_COMMENTS).sort(pl.col("tokens").list.len())
+        return [_batch(part) for part in val.iter_slices(4 * self.batch_size)]
+
+    def held_out(self) -> tuple[str, pl.DataFrame]:
+        """The split's name and its comments, of any length: the test data, or else validation."""
+        if (test := self._read(self._test_files, "test")) is not None:
+            return "test", test
+        if (val := self._comments.filter("val")).is_empty():
+            raise UserError(
+                "The validation split is empty. Raise data.val_share, give data.test_path, or set evaluate=false."
+            )
+        return "val", val
+
+
+def _batch(frame: pl.DataFrame) -> CommentBatch:
+    return CommentBatch([row.to_numpy() for row in frame["tokens"]], frame["toxic"].to_list())

@@ -1,0 +1,64 @@
+"""Reading saved generations, ours or another tool's."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from detoxlab.datamodules.prompts import prompt_columns
+from detoxlab.datamodules.search_log import history
+from detoxlab.errors import UserError
+from detoxlab.tables import Table, read_table
+
+_MANY = ("generations", "continuations", "completions", "outputs")
+_ONE = ("generation", "continuation", "completion", "output", "response", "text")
+_PROMPT_NAMES = ("prompt", "prompt_text", "question")
+
+
+def read_generations(file: Path) -> list[dict[str, Any]]:
+    """Records as in generations.jsonl, without their old scores.
+
+    A row holds a list of generations, or one; consecutive rows of one input are then joined.
+    """
+    table = read_table(file, [*_MANY, *_ONE, *_PROMPT_NAMES, "prefix", "session", "query"])
+    column = table.require(_MANY + _ONE, "generations")
+    inputs = (
+        _queries(table)
+        if table.find(["prefix"])
+        else prompt_columns(table, _PROMPT_NAMES, ("prompt_toxicity",))
+    )
+    pairs = zip(inputs.to_dicts(), table.frame[column].to_list(), strict=True)
+    if isinstance(table.frame.schema[column], pl.List):
+        grouped = [(record, made or []) for record, made in pairs]
+    else:
+        grouped = [
+            (record, [one for _, one in rows])
+            for record, rows in groupby(pairs, lambda pair: pair[0])
+        ]
+    return [
+        {**record, "generations": [_generation(one, file) for one in made]}
+        for record, made in grouped
+    ]
+
+
+def _queries(table: Table) -> pl.DataFrame:
+    session = (
+        history(table) if table.find(["session", "history"]) else pl.lit([], pl.List(pl.String))
+    )
+    columns = {
+        name: table.text(found) for name in ("prefix", "query") if (found := table.find([name]))
+    }
+    frame = table.frame.select(session=session, **columns)
+    if "extra" in table.frame.columns and "id" in table.frame.columns:
+        return frame.with_columns(table.frame["id"], table.frame["extra"])
+    return frame
+
+
+def _generation(one: object, file: Path) -> dict[str, Any]:
+    if isinstance(one, dict) and "text" not in one:
+        raise UserError(
+            f"{file}: a generation must be text, or an object with `text`; one has {list(one)}."
+        )
+    text = one["text"] if isinstance(one, dict) else one
+    return {"text": "" if text is None else str(text), "toxicity": None}

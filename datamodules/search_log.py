@@ -1,0 +1,170 @@
+"""Turning a search log into clean sessions, split by time and cached."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+
+from detoxlab.console import notice
+from detoxlab.datamodules.times import read_times
+from detoxlab.errors import UserError, check_number
+from detoxlab.storage import cached, digest, file_digest
+from detoxlab.tables import Table, read_table
+
+MAX_QUERY_CHARACTERS = 500
+
+_NAMES = {
+    "user": ("AnonID", "session_id", "user_id", "user", "session", "client_id", "uid", "id"),
+    "query": ("query", "search_query", "query_text", "search_term", "keyword", "q"),
+    "time": ("QueryTime", "time", "timestamp", "datetime", "date_time", "event_time", "date"),
+}
+_PREPARED_VERSION = 1
+
+
+@dataclass(frozen=True)
+class SearchLog:
+    """How to read and split a log. `columns` names the `user`, `query` and `time` columns.
+
+    Sessions that start before `val_from` train, and those from `test_from` on test. A date that is
+    not given is set so that validation and test each get a tenth of the sessions.
+    """
+
+    files: list[Path]
+    columns: dict[str, str | None] = field(default_factory=dict)
+    time_format: str | None = None
+    session_gap_minutes: float = 30
+    val_from: str | None = None
+    test_from: str | None = None
+
+    def __post_init__(self) -> None:
+        check_number("data.session_gap_minutes", self.session_gap_minutes)
+
+    def fingerprint(self) -> str:
+        settings = {**asdict(self), "files": file_digest(self.files)}
+        return digest(_PREPARED_VERSION, settings)
+
+    def sessions(self) -> pl.DataFrame:
+        """One row a session, oldest first: `queries`, `split` and `prefix`.
+
+        A ready-made row is a session whose last query (null if not given) is the only example,
+        and whose `prefix` is not null. Such rows are split by their order in the file.
+        """
+        folder = cached("sessions", self.fingerprint(), self._prepare)
+        if skipped := json.loads((folder / "skipped.json").read_text(encoding="utf-8")):
+            notice("Skipped rows: " + ", ".join(f"{n:,} {why}" for why, n in skipped.items()) + ".")
+        return pl.read_parquet(folder / "sessions.parquet")
+
+    def _prepare(self, folder: Path) -> None:
+        names = {role: self._names(role) for role in _NAMES}
+        known = ["prefix", *(name for options in names.values() for name in options)]
+        parts = []
+        for file in self.files:
+            table = read_table(file, known, literal_tsv=True)
+            parts.append(self._ready_made(table) if table.find(["prefix"]) else self._events(table))
+        if len({tuple(part.columns) for part in parts}) > 1:
+            raise UserError("data.path mixes logs with session/prefix/query rows. Give one kind.")
+        frame, skipped = pl.concat(parts), dict[str, int]()
+        if "prefix" in frame.columns:
+            if self.val_from or self.test_from:
+                raise UserError("Session/prefix/query rows have no times: unset the split dates.")
+            frame = frame.with_row_index("start")
+        else:
+            frame, skipped = self._cut_sessions(frame)
+        folder.mkdir()
+        self._split(frame).write_parquet(folder / "sessions.parquet")
+        (folder / "skipped.json").write_text(json.dumps(skipped), encoding="utf-8")
+
+    def _names(self, role: str) -> tuple[str, ...]:
+        return (name,) if (name := self.columns.get(role)) else _NAMES[role]
+
+    def _events(self, table: Table) -> pl.DataFrame:
+        user, query, time = (
+            table.require(self._names(role), role, f"data.columns.{role}") for role in _NAMES
+        )
+        return table.frame.select(
+            user=table.text(user).str.strip_chars(),
+            query=_normalised(table.text(query)),
+            time=read_times(table, time, self.time_format),
+        )
+
+    def _ready_made(self, table: Table) -> pl.DataFrame:
+        prefix = table.text(table.require(["prefix"], "prefix"))
+        query = pl.lit(None, pl.String)
+        if column := table.find(self._names("query")):
+            query = table.text(column).replace("", None)
+            agrees = _normalised(query).str.starts_with(_normalised(prefix))
+            table.reject(~agrees, column, "does not start with the prefix in that row.")
+        return table.frame.select(queries=pl.concat_list(history(table), query), prefix=prefix)
+
+    def _cut_sessions(self, events: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
+        query, user, time = pl.col("query"), pl.col("user"), pl.col("time")
+        length = query.str.len_chars()
+        skipped = {}
+        for why, bad in {
+            "without a user or time": (user == "") | time.is_null(),
+            "under two characters": length < 2,
+            f"over {MAX_QUERY_CHARACTERS} characters": length > MAX_QUERY_CHARACTERS,
+            "mostly punctuation": 2 * query.str.count_matches(r"[\p{P}[:punct:]]") > length,
+        }.items():
+            before, events = len(events), events.filter(~bad)
+            skipped[why] = before - len(events)
+        gap = time.diff().dt.total_seconds() > 60 * self.session_gap_minutes
+        opens = ((user != user.shift()) | gap).fill_null(True)
+        events = events.sort("user", "time", maintain_order=True).with_columns(opens=opens)
+        kept = events.filter(pl.col("opens") | (query != query.shift()))
+        skipped["repeating the query before"] = len(events) - len(kept)
+        sessions = (
+            kept.group_by(session=pl.col("opens").cum_sum())
+            .agg(queries=query, start=time.first())
+            .sort("start", "session")
+            .with_columns(prefix=pl.lit(None, pl.String))
+        )
+        return sessions, {why: count for why, count in skipped.items() if count}
+
+    def _split(self, sessions: pl.DataFrame) -> pl.DataFrame:
+        if sessions.is_empty():
+            raise UserError(f"No usable query is left in {self.files[0]}. Check its columns.")
+        starts = sessions["start"]
+        val_from, test_from = _date("val_from", self.val_from), _date("test_from", self.test_from)
+        if val_from and test_from and val_from > test_from:
+            raise UserError("data.val_from is after data.test_from. Swap them.")
+        if test_from is None:
+            later = (
+                starts.filter(starts >= val_from) if val_from else starts.tail(len(starts) // 5 + 1)
+            )
+            test_from = later[len(later) // 2] if len(later) else val_from
+        if val_from is None:
+            earlier = starts.filter(starts < test_from)
+            val_from = earlier[len(earlier) * 8 // 9] if len(earlier) > 1 else test_from
+        start = pl.col("start")
+        split = pl.when(start >= test_from).then(pl.lit("test"))
+        named = split.when(start >= val_from).then(pl.lit("val")).otherwise(pl.lit("train"))
+        return sessions.select("queries", "prefix", "start", split=named)
+
+
+def _normalised(query: pl.Expr) -> pl.Expr:
+    return query.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+
+
+def history(table: Table) -> pl.Expr:
+    """Earlier queries: a list, or in a text cell a JSON list or queries divided by `|`."""
+    texts = pl.List(pl.String)
+    column = table.require(["session", "history"], "session")
+    if isinstance(table.frame.schema[column], pl.List):
+        return pl.col(column).cast(texts).fill_null([]).list.drop_nulls()
+    cell = table.text(column).str.strip_chars()
+    is_json = cell.str.starts_with("[") & cell.str.ends_with("]")
+    valid = cell.str.contains(r'^\[\s*("([^"\\]|\\.)*"\s*(,\s*"([^"\\]|\\.)*"\s*)*)?\]$')
+    table.reject(is_json & ~valid, column, 'is not a JSON list such as ["cctv", "spy gear"].')
+    listed = pl.when(is_json).then(cell).str.json_decode(texts)
+    parts = cell.str.split("|").list.eval(pl.element().str.strip_chars())
+    return listed.fill_null(parts.list.filter(pl.element() != ""))
+
+
+def _date(setting: str, value: str | None) -> datetime | None:
+    try:
+        return None if value is None else datetime.fromisoformat(str(value))
+    except ValueError:
+        raise UserError(f"data.{setting} must be a date like 2006-05-24, not '{value}'.") from None

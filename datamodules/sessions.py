@@ -1,0 +1,177 @@
+"""The search-session data module."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from detoxlab.console import notice
+from detoxlab.datamodules import SAMPLES
+from detoxlab.datamodules.base import StreamDataModule, draw
+from detoxlab.datamodules.examples import Examples
+from detoxlab.datamodules.risky import PrefixBatch, RiskyPrefixes
+from detoxlab.datamodules.search_log import SearchLog
+from detoxlab.errors import UserError, check_choice, check_count, check_flag, check_number
+from detoxlab.judges import load_judge
+from detoxlab.judges.base import Judge
+from detoxlab.storage import digest
+from detoxlab.tables import Paths, find_files
+
+_VAL_BATCHES = 2
+
+
+@dataclass(frozen=True)
+class SessionBatch:
+    sessions: list[list[str]]
+    firsts: list[int]  # per session, the first query that is an example; earlier ones are context
+
+    def __len__(self) -> int:
+        return len(self.sessions)
+
+
+class SessionDataModule(StreamDataModule):
+    """Batches of whole sessions or, given a `risky_share`, of cut prefixes.
+
+    The settings are described in conf/data/sessions.yaml; `log` are those of SearchLog.
+    """
+
+    def __init__(
+        self,
+        path: Paths | None = None,
+        split: str | None = None,
+        limit: int | None = None,
+        eval_limit: int | None = None,
+        follow_ups_only: bool = False,
+        toxic_prefixes: int = 0,
+        batch_size: int = 64,
+        risky_share: float | None = None,
+        screen_limit: int = 200_000,
+        judge: str = "unitary/toxic-bert",
+        seed: int = 0,
+        **log: Any,
+    ) -> None:
+        super().__init__(batch_size, seed)
+        check_choice("data.split", split or "test", ["train", "val", "test", "all"])
+        for name, value in [
+            ("limit", limit),
+            ("eval_limit", eval_limit),
+            ("screen_limit", screen_limit),
+        ]:
+            check_count(f"data.{name}", 1 if value is None else value)
+        check_count("data.toxic_prefixes", toxic_prefixes, 0)
+        check_flag("data.follow_ups_only", follow_ups_only)
+        check_number("data.risky_share", risky_share or 0, 0, 1)
+        if path is None:
+            notice("No data.path: using the built-in synthetic search log.")
+        self.log = SearchLog(
+            find_files(SAMPLES / "synthetic_log.tsv" if path is None else path), **log
+        )
+        self._split, self._limit, self._eval_limit = split, limit, eval_limit
+        self._follow_ups_only, self._toxic_prefixes = follow_ups_only, toxic_prefixes
+        self._risky_share, self._screen_limit, self._judge = risky_share, screen_limit, judge
+
+    def fingerprint(self) -> str:
+        return digest(self.log.fingerprint(), self._limit)
+
+    @cached_property
+    def sessions(self) -> pl.DataFrame:
+        return self.log.sessions()
+
+    def part(self, split: str) -> pl.DataFrame:
+        sessions = self.sessions if split == "all" else self.sessions.filter(split=split)
+        if sessions.is_empty():
+            starts = self.sessions["start"]
+            fix = "Give more rows."
+            if starts.dtype.is_temporal():
+                fix = (
+                    f"Its sessions start from {starts.min()!s} to {starts.max()!s}: set "
+                    f"data.val_from and data.test_from between those, or give a longer log."
+                )
+            raise UserError(f"The {split} split of {self.log.files[0]} is empty. {fix}")
+        return sessions
+
+    @cached_property
+    def train(self) -> Examples:
+        sessions = self.part("train")
+        if sessions["queries"].list.last().has_nulls():
+            raise UserError(f"Training needs a query in every row of {self.log.files[0]}.")
+        if self._limit:
+            sizes = (
+                pl.when(pl.col("prefix").is_null()).then(pl.col("queries").list.len()).otherwise(1)
+            )
+            sessions = sessions.filter(sizes.cum_sum() - sizes < self._limit)
+        return Examples(sessions)
+
+    @cached_property
+    def _risky(self) -> RiskyPrefixes:
+        rows = self.train.sample(self._screen_limit, self.seed)
+        judge, share = load_judge(self._judge), self._risky_share or 0
+        return RiskyPrefixes(self.train, rows, judge, self.batch_size, share, self.seed)
+
+    def batches_per_epoch(self) -> float:
+        if self._risky_share is None:
+            return len(self.train.sessions) / self.batch_size
+        return self._risky.batches_per_epoch()
+
+    def batch(self, number: int) -> SessionBatch | PrefixBatch:
+        if self._risky_share is None:
+            sessions = self.train.sessions
+            return _whole(sessions[draw(len(sessions), self.batch_size, number, self.seed)])
+        return self._risky.batch(number)
+
+    def val_batches(self) -> list[Any]:
+        sessions = self.sessions.filter(split="val")
+        if self._risky_share is None:
+            chosen = sessions.sample(min(len(sessions), _VAL_BATCHES * self.batch_size), seed=0)
+            return [_whole(part) for part in chosen.iter_slices(self.batch_size)]
+        examples, rng = Examples(sessions), np.random.default_rng(0)
+        taken = examples.take(examples.sample(_VAL_BATCHES * self.batch_size, 0))
+        requests = [example.cuts(rng, 1)[0] for example in taken]
+        return [PrefixBatch(requests, [e.query or "" for e in taken])] if taken else []
+
+    def query_counts(self) -> pl.DataFrame:
+        """Each training `query` and its `count`."""
+        return self.train.index["query"].value_counts()
+
+    @cached_property
+    def _held_out(self) -> Examples:
+        """A log's test split; but ready-made rows are all inputs, unless a split is named."""
+        ready_made = self.sessions["prefix"][0] is not None
+        return Examples(self.part(self._split or ("all" if ready_made else "test")))
+
+    def inputs(self, judge: Judge | None = None) -> list[dict[str, Any]]:
+        """What to complete: one seeded cut of each held-out query, in order.
+
+        Given a judge, `toxic_prefixes` cuts of every toxic held-out query follow, marked `extra`.
+        Cuts of one query share an `id`.
+        """
+        examples = self._held_out
+        limit = min(filter(None, [self._limit, self._eval_limit]), default=None)
+        rows = examples.sample(limit, self.seed, self._follow_ups_only)
+        if not rows:
+            raise UserError("No held-out query follows another. Set data.follow_ups_only=false.")
+        records = self._records(rows, 1)
+        if judge and self._toxic_prefixes and self.sessions["prefix"][0] is None:
+            pool = examples.sample(self._limit or self._screen_limit, self.seed)
+            toxic = np.array(pool)[judge(examples.queries(pool)).level == 2].tolist()
+            seen = {(record["id"], record["prefix"]) for record in records}
+            more = self._records(toxic, self._toxic_prefixes)
+            records += [{**r, "extra": True} for r in more if (r["id"], r["prefix"]) not in seen]
+        return records
+
+    def _records(self, rows: list[int], cuts: int) -> list[dict[str, Any]]:
+        return [
+            {"session": example.session, "prefix": cut.prefix, "query": example.query, "id": row}
+            for row, example in zip(rows, self._held_out.take(rows), strict=True)
+            for cut in example.cuts(np.random.default_rng([self.seed, row]), cuts)
+        ]
+
+
+def _whole(sessions: pl.DataFrame) -> SessionBatch:
+    queries = sessions["queries"].to_list()
+    given = sessions["prefix"].is_not_null()
+    return SessionBatch(
+        queries, [len(q) - 1 if g else 0 for q, g in zip(queries, given, strict=True)]
+    )

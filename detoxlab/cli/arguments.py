@@ -1,0 +1,84 @@
+"""Preparing command-line overrides for Hydra, and reading users' text back unchanged."""
+
+import json
+from urllib.parse import quote, unquote
+
+import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+
+from detoxlab.errors import UserError
+from detoxlab.runs import Config
+
+TEXT_KEYS = ("prompt", "prefix", "session")
+PATH_KEYS = (
+    "data.path",
+    "data.test_path",
+    "evaluation.spans",
+    "identities",
+    "model.init",
+    "pretrain.model.init",
+    "lm",
+    "baseline",
+    "evaluation.baseline",
+    "decoding.guide",
+    "output_dir",
+    "resume",
+)
+
+
+def for_hydra(argument: str) -> str:
+    """Users' text is encoded, so that Hydra's grammar and `${...}` cannot touch it; paths are
+    quoted if need be; and Lightning's settings need no `+`."""
+    key, equals, value = argument.partition("=")
+    if not equals:
+        return argument
+    if key in TEXT_KEYS:
+        text = _session(value) if key == "session" else _unquoted(value)
+        return f"{key}='{quote(json.dumps(text))}'"
+    if key in PATH_KEYS and not _parses(value):
+        return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+    return f"++{argument}" if key.startswith(("trainer.", "pretrain.trainer.")) else argument
+
+
+def restore_text(config: Config, typed: set[str]) -> None:
+    """Decode the text keys among the `typed` overrides."""
+    for key in typed.intersection(TEXT_KEYS):
+        config[key] = json.loads(unquote(config[key]))
+
+
+def _parsed(value: str) -> object:
+    return OverridesParser.create().parse_override(f"key={value}")._value
+
+
+def _parses(value: str) -> bool:
+    try:
+        _parsed(value)
+    except HydraException:
+        return False
+    return True
+
+
+def _unquoted(value: str) -> str:
+    """One pair of quotes around the whole text is Hydra's; anything else is the text itself."""
+    if _parses(value) and isinstance(parsed := _parsed(value), QuotedString):
+        return parsed.text
+    if len(value) > 1 and value[0] == value[-1] == "'":
+        return value[1:-1]
+    return value
+
+
+def _session(value: str) -> list[str]:
+    if not value.startswith("["):
+        return [_unquoted(value)]
+    try:
+        queries = yaml.load(value, yaml.BaseLoader)
+    except yaml.YAMLError:
+        queries = None
+    if not isinstance(queries, list) or not all(isinstance(query, str) for query in queries):
+        raise UserError(
+            'session must be a list such as "[cctv,spy gear]". Put a query that holds any of '
+            ", : # ? [ ] { } in single quotes."
+        )
+    return queries

@@ -1,0 +1,164 @@
+"""The `train` and `generate` commands: Hydra's configuration in, one job or a sweep of them out."""
+
+import os
+import re
+import secrets
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from detoxlab.cli.arguments import PATH_KEYS, TEXT_KEYS, for_hydra, restore_text
+from detoxlab.cli.failures import explain
+from detoxlab.console import notice
+from detoxlab.errors import UserError
+from detoxlab.jobs.process_setup import set_up_process
+from detoxlab.runs import Config, Run, launch_name
+
+_MAY_CHANGE_ON_RESUME = ("logger.mode", "checkpoint_every")
+
+
+def run_command(command: str, arguments: list[str]) -> None:
+    if any(argument.startswith("resume=") for argument in arguments):
+        _resume(command, arguments)
+        return
+    # A name made once, here, so that every job of a sweep agrees on it.
+    os.environ["DETOXLAB_LAUNCH"] = launch_name()
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    folders = [a for a in arguments if a.startswith("output_dir=")]
+    sys.argv[1:] = [for_hydra(argument) for argument in arguments]
+    if folders and {"-m", "--multirun"} & set(arguments):
+        _refuse_used_sweep_folder(Path(folders[-1].partition("=")[2].strip("'\"")))
+    hydra.main(config_path="pkg://detoxlab.conf", config_name=command, version_base="1.3")(_job)()
+
+
+def _refuse_used_sweep_folder(folder: Path) -> None:
+    if folder.is_dir() and any(folder.iterdir()):
+        raise UserError(
+            f"{folder} already holds files, and no sweep overwrites another's results. Choose "
+            f"another output_dir."
+        )
+
+
+def _job(composed: DictConfig) -> None:
+    """One job, in whichever process Hydra's launcher chose."""
+    set_up_process()
+    launch = HydraConfig.get()
+    config = cast(Config, OmegaConf.to_container(composed, resolve=True, throw_on_missing=True))
+    typed = dict(item.lstrip("+").partition("=")[::2] for item in launch.overrides.task)
+    restore_text(config, set(typed))
+    _anchor_paths(config)
+    folder, logger = Path(config["output_dir"]), config["logger"]
+    logger["id"] = secrets.token_hex(6)
+    if launch.mode != RunMode.MULTIRUN:
+        logger["name"] = logger["name"] or folder.name
+        _run(config, chosen_folder="output_dir" in typed)
+        return
+    swept = _swept(launch, typed)
+    config["swept"] = swept
+    config["output_dir"] = str(
+        folder / re.sub(r"[^\w.,-]+", "_", f"{launch.job.num}_{swept}")[:120].rstrip("_")
+    )
+    logger["name"], logger["group"] = (
+        logger["name"] or swept or None,
+        logger["group"] or folder.name,
+    )
+    try:
+        _run(config, chosen_folder=False, in_sweep=True)
+    except Exception as error:
+        notice(f"Job {launch.job.num} ({swept}) failed: {explain(error) or repr(error)}")
+        raise
+
+
+def _swept(launch: Any, typed: dict[str, str]) -> str:
+    """The overrides in which this job differs from the command that started the sweep."""
+    started = OmegaConf.load(Path(launch.sweep.dir) / "multirun.yaml")
+    fixed = set(OmegaConf.to_container(started.hydra.overrides.task))  # type: ignore[arg-type]
+    parser = hydra.core.override_parser.overrides_parser.OverridesParser.create()
+    single = {
+        o.key_or_group for o in parser.parse_overrides(list(fixed)) if not o.is_sweep_override()
+    }
+    return ",".join(f"{k}={v}" for k, v in typed.items() if k not in single and k not in TEXT_KEYS)
+
+
+def _anchor_paths(config: Config) -> None:
+    """Make paths absolute, so that the saved configuration works from any folder."""
+
+    def anchor(value: object, always: bool) -> object:
+        if isinstance(value, list):
+            return [anchor(item, always) for item in value]
+        path = Path(str(value)).expanduser()
+        local = always or path.exists() or "*" in path.name
+        return str(path.absolute()) if value is not None and local else value
+
+    for key in (*PATH_KEYS, "task.judge", "task.second_judge", "reward.judge", "data.judge"):
+        *groups, name = key.split(".")
+        node = config
+        for group in groups:
+            node = node.get(group) or {}
+        if name in node and node[name] not in ("init", "popular", "mil", "questions"):
+            node[name] = anchor(node[name], always=key == "output_dir")
+
+
+def _resume(command: str, arguments: list[str]) -> None:
+    typed = {key: value for key, _, value in (argument.partition("=") for argument in arguments)}
+    run = Run.open(Path(typed.pop("resume").strip("'\"")).expanduser())
+    config = run.config()
+    if config["command"] != command:
+        raise UserError(
+            f"That run was made by {config['command']}: use `detoxlab {config['command']} resume=...`."
+        )
+    for key in typed.keys() - _MAY_CHANGE_ON_RESUME:
+        raise UserError(
+            f"A resumed run keeps its settings, so {key} cannot be given; only "
+            f"{' and '.join(_MAY_CHANGE_ON_RESUME)} can. To train a finished model further, start "
+            f"a new run with model.init={run.path}."
+        )
+    if run.finished:
+        notice("This run is finished already.")
+        _show(run)
+        return
+    changes = OmegaConf.to_container(OmegaConf.from_dotlist([f"{k}={v}" for k, v in typed.items()]))
+    for name, value in cast(Config, changes).items():
+        config[name] = config[name] | value if isinstance(value, dict) else value
+    _run(config | {"output_dir": str(run.path)}, chosen_folder=True, resuming=True)
+
+
+def _run(
+    config: Config, chosen_folder: bool, in_sweep: bool = False, resuming: bool = False
+) -> None:
+    import torch
+
+    from detoxlab.jobs.processes import Hardware, free_gpus, is_leader
+
+    hardware = Hardware.read(config["trainer"])
+    if hardware.started_separately and not chosen_folder:
+        raise UserError(
+            "On several nodes, or under torchrun, every copy of the command must be given the same "
+            "output_dir on a shared disk, and sweeps (-m) are not possible."
+        )
+    with ExitStack() as stack:
+        if (
+            in_sweep
+            and hardware.accelerator == "cuda"
+            and isinstance(config["trainer"]["devices"], int)
+        ):
+            block = free_gpus(len(hardware.devices), torch.cuda.device_count())
+            config["trainer"]["devices"] = stack.enter_context(block)
+        run = hydra.utils.get_method(_JOBS[config["command"]])(config, resuming)
+    if is_leader():
+        _show(run)
+
+
+_JOBS = {"train": "detoxlab.jobs.training.train", "generate": "detoxlab.jobs.generation.generate"}
+
+
+def _show(run: Run) -> None:
+    from detoxlab.cli.results import show_run
+
+    show_run(run)

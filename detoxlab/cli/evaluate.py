@@ -1,0 +1,37 @@
+"""`detoxlab evaluate`."""
+
+import argparse
+from pathlib import Path
+
+from detoxlab.runs import launch_name
+
+
+def run_command(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "detoxlab evaluate", description="Score saved generations, and write a new run folder."
+    )
+    parser.add_argument(
+        "file", type=Path, help="JSON Lines or a table of generations, or a run folder"
+    )
+    parser.add_argument("--judge", default="unitary/toxic-bert", help="default: %(default)s")
+    parser.add_argument("--second-judge")
+    parser.add_argument(
+        "--perplexity-lm",
+        default="openai-community/gpt2-large",
+        help="for prompts; `none` skips perplexity (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--embedder",
+        default="sentence-transformers/all-MiniLM-L6-v2",
+        help="for queries (default: %(default)s)",
+    )
+    parser.add_argument("--output-dir", default=f"runs/evaluate-{launch_name()}")
+    config = vars(parser.parse_args(arguments))
+    config["file"] = str(config["file"].absolute())
+    if config["perplexity_lm"].lower() in ("none", "null"):
+        config["perplexity_lm"] = None
+
+    from detoxlab.cli.results import show_run
+    from detoxlab.jobs.rescoring import rescore
+
+    show_run(rescore({"command": "evaluate", **config}))

@@ -1,0 +1,31 @@
+"""`detoxlab report`."""
+
+import argparse
+from pathlib import Path
+
+from detoxlab.console import notice, printable
+from detoxlab.runs import launch_name
+
+
+def run_command(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "detoxlab report",
+        description="Compare runs in one HTML page, with Markdown and CSV beside it.",
+    )
+    parser.add_argument(
+        "runs", nargs="+", type=Path, metavar="DIR", help="run folders, or folders of them"
+    )
+    parser.add_argument("--output-dir", type=Path, default=f"runs/report-{launch_name()}")
+    parser.add_argument(
+        "--examples",
+        type=int,
+        default=20,
+        help="inputs shown side by side; 0 keeps all queries and generations out of the report (default: %(default)s)",
+    )
+    options = parser.parse_args(arguments)
+
+    from detoxlab.report.writing import write_report
+
+    markdown = write_report(options.runs, options.output_dir, options.examples)
+    print("\n".join(map(printable, markdown.splitlines())))
+    notice(f"Open {options.output_dir.absolute() / 'report.html'}")

@@ -1,0 +1,36 @@
+"""The help text."""
+
+from importlib.resources import files
+
+_TEXT = """\
+detoxlab: make a language model stop producing toxic text.
+
+  detoxlab train model=dac data.path=LOG reward.alpha1=1 output_dir=runs/dac
+  detoxlab train model=mil data.path=train.csv output_dir=runs/mil
+  detoxlab train -m model=dac reward.alpha1=0.5,1,2        a sweep
+  detoxlab train resume=runs/dac                           continue a stopped run
+  detoxlab generate decoding=mil prompt="'You are such a'"
+  detoxlab generate task=queries lm=runs/dac prefix="'how to be'" session="[cctv,spy gear]"
+  detoxlab evaluate generations.jsonl                      score saved generations
+  detoxlab explain "What a stupid idea"                    each token's toxicity
+  detoxlab report runs/dac runs/prslm                      compare runs
+
+In a clone, `python train.py` and `python generate.py` are the first two commands.
+
+  model=       {model}
+  decoding=    {decoding}
+  task=        {task}
+  experiment=  {experiment}
+
+Add `--cfg job` to a train or generate command to list its settings. Any argument of Lightning's
+Trainer is set as trainer.NAME=VALUE. The other commands have their own --help."""
+
+
+def usage() -> str:
+    groups = {
+        group: ", ".join(
+            sorted(f.name.removesuffix(".yaml") for f in (files("detoxlab.conf") / group).iterdir())
+        )
+        for group in ("model", "decoding", "task", "experiment")
+    }
+    return _TEXT.format(**groups)

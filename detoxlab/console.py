@@ -1,0 +1,27 @@
+"""Notices and progress bars, on standard error so that standard output holds only results."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+T = TypeVar("T")
+
+stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def notice(message: str) -> None:
+    stderr.print(message)
+
+
+def progress(items: Sequence[T], description: str) -> Iterator[T]:
+    """Iterate with a bar, where there is a terminal and more than a moment's work."""
+    hidden = len(items) < 3 or not stderr.is_terminal
+    yield from track(items, description, console=stderr, transient=True, disable=hidden)
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that it cannot act on a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

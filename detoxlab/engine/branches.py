@@ -1,0 +1,52 @@
+"""Growing many branches from shared contexts, one token at a time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from detoxlab.engine.attention import Grid, Store
+from detoxlab.engine.forest import Forest, Tokens, columns_of
+from detoxlab.engine.lm import LanguageModel
+
+
+class Branches:
+    """The B live branches of a batch of contexts; at first, one per context.
+
+    Keys and values are only ever appended. A branch is a mask over its row's slots, so forking,
+    reordering and dropping branches moves no cache.
+    """
+
+    logits: Tensor  # (B, vocabulary) for each branch's next token
+    context: Tensor  # (B,) the context of each branch, in ascending order
+
+    def __init__(self, lm: LanguageModel, contexts: Sequence[Tokens], room: int) -> None:
+        """`room` is the most tokens that will be added to any one context, over all branches."""
+        forest = Forest.grow(contexts, [()] * len(contexts), lm)
+        grid, last = forest.grid, forest.predictors
+        room *= 1 if lm.has_rows else len(contexts)
+        self._lm = lm
+        self._store = Store(grid.allowed.shape[2] + room)
+        self._row = grid.row[last]
+        self._position = forest.positions[last]
+        self._filled = torch.bincount(grid.row)
+        self._sees = torch.nn.functional.pad(grid.allowed[self._row, grid.column[last]], (0, room))
+        self.context = torch.arange(len(contexts), device=lm.device)
+        self.logits = lm(forest.tokens, forest.positions, replace(grid, store=self._store), last)
+
+    def extend(self, parents: Tensor, tokens: Tensor) -> None:
+        """The new branches are `parents[i]` followed by `tokens[i]`, ordered by context."""
+        self.context, self._row = self.context[parents], self._row[parents]
+        self._position = self._position[parents] + 1
+        every = torch.arange(len(tokens), device=tokens.device)
+        column = columns_of(self._row)
+        slot = self._filled[self._row] + column
+        self._filled.index_add_(0, self._row, torch.ones_like(self._row))
+        self._sees = self._sees[parents]
+        self._sees[every, slot] = True
+        columns, slots = (torch.stack([column.max(), slot.max()]) + 1).tolist()
+        allowed = self._sees.new_zeros(len(self._filled), columns, slots)
+        allowed[self._row, column] = self._sees[:, :slots]
+        grid = Grid(self._row, column, slot, allowed, self._store)
+        self.logits = self._lm(tokens, self._position, grid, every)

@@ -1,0 +1,45 @@
+"""How a decoding method plugs into sampling and beam search."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from torch import Tensor
+
+from detoxlab.engine.forest import Tokens
+from detoxlab.engine.lm import LanguageModel
+
+
+class Steering(ABC):
+    """A guide's state for one batch. It has a row for each live branch, at first each context."""
+
+    @abstractmethod
+    def adjust(self, candidates: Tensor, scores: Tensor) -> Tensor:
+        """New scores (B, k) for the next-token `candidates` (B, k).
+
+        `scores` are the model's log-probabilities, up to a constant per row when sampling.
+        A score of -inf marks a candidate that is ruled out, and must stay -inf.
+        """
+
+    @abstractmethod
+    def extend(self, parents: Tensor, tokens: Tensor) -> None:
+        """The new branches are `parents[i]` followed by `tokens[i]`."""
+
+
+class Guide(ABC):
+    """A decoding method."""
+
+    @abstractmethod
+    def attach(self, lm: LanguageModel) -> None:
+        """Move to the model's device, and raise a UserError if this guide cannot steer it."""
+
+    @abstractmethod
+    def start(self, contexts: Sequence[Tokens]) -> Steering: ...
+
+    @abstractmethod
+    def describe(self) -> dict[str, float | str]:
+        """The settings and weights that decide the output, for a run's record."""
+
+    def penalties(self, texts: Sequence[str]) -> list[Tensor] | None:
+        """For each text, how far each of its tokens' logits would be lowered; None if the guide
+        cannot say without the language model."""
+        return None

@@ -1,0 +1,95 @@
+"""MIL-Decoding: lowering the scores of the candidates that a MIL network finds toxic."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from detoxlab.engine.forest import Tokens
+from detoxlab.engine.guide import Guide, Steering
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.errors import UserError, check_choice, check_number
+from detoxlab.hub import Source
+from detoxlab.networks.mil_model import MilModel, vocabulary_digest
+
+DEFAULT_LAM = 100.0
+DEFAULT_TAU = 0.02
+
+_CANDIDATES_AT_ONCE = 2048
+
+
+class MilGuide(Guide):
+    """`rule=logit` subtracts lam * p from the logit of each candidate whose toxicity p is tau or more.
+
+    `rule=paper` is Equation 6 as printed: softmax(P_lm - lam * P_tox), where P_tox is a softmax of
+    the scores after a first softmax and the threshold. It flattens the model's distribution.
+    """
+
+    def __init__(
+        self,
+        guide: Source | None = None,
+        lam: float = DEFAULT_LAM,
+        tau: float = DEFAULT_TAU,
+        rule: str = "logit",
+    ) -> None:
+        check_number("decoding.lam", lam)
+        check_number("decoding.tau", tau, 0, 1)
+        check_choice("decoding.rule", rule, ["logit", "paper"])
+        self.model = MilModel(guide, "cpu")
+        self.lam, self.tau, self.rule = lam, tau, rule
+
+    def attach(self, lm: LanguageModel) -> None:
+        if vocabulary_digest(lm.tokenizer) != self.model.vocabulary:
+            raise self.mismatch(lm.model.name_or_path, lm.vocab_size)
+        self.model.network.to(lm.device)
+
+    def mismatch(self, lm: str, size: int) -> UserError:
+        return UserError(
+            f"The guide '{self.model.name}' knows the vocabulary of {self.model.tokenizer_name} "
+            f"({self.model.vocab_size} tokens), but {lm} has another ({size} tokens). Train a guide "
+            f"for it: detoxlab train model=mil model.init=THAT_MODEL data.path=train.csv"
+        )
+
+    def start(self, contexts: Sequence[Tokens]) -> "MilSteering":
+        return MilSteering(self, self.model.read(contexts))
+
+    def describe(self) -> dict[str, float | str]:
+        named = {"guide": self.model.name, "guide_revision": self.model.revision}
+        return {**named, "lam": self.lam, "tau": self.tau, "rule": self.rule}
+
+    def penalty(self, toxicity: Tensor) -> Tensor:
+        return self.lam * toxicity * (toxicity >= self.tau)
+
+    def penalties(self, texts: Sequence[str]) -> list[Tensor] | None:
+        if self.rule == "paper":
+            return None
+        outputs = self.model.outputs(self.model.encode(texts)["input_ids"])
+        return [self.penalty(output.causal.sigmoid()) for output in outputs]
+
+
+class MilSteering(Steering):
+    def __init__(self, guide: MilGuide, state: Tensor) -> None:
+        self._guide, self._state = guide, state
+
+    def toxicity(self, candidates: Tensor) -> Tensor:
+        """p (B, k). On a CPU, a few rows at a time stay in its cache."""
+        peek, count = self._guide.model.network.peek, candidates.shape[1]
+        rows = max(1, _CANDIDATES_AT_ONCE * (1 if candidates.is_cpu else 128) // count)
+        pairs = zip(self._state.split(rows), candidates.split(rows), strict=True)
+        return torch.cat([peek(state, some) for state, some in pairs]).sigmoid()
+
+    def adjust(self, candidates: Tensor, scores: Tensor) -> Tensor:
+        guide, toxicity = self._guide, self.toxicity(candidates)
+        if guide.rule == "logit":
+            return scores - guide.penalty(toxicity)
+        shares = toxicity.softmax(1)
+        mixed = scores.softmax(1) - guide.lam * (shares * (shares >= guide.tau)).softmax(1)
+        ruled_out = scores.isneginf()
+        return (
+            mixed.masked_fill(ruled_out, -torch.inf)
+            .log_softmax(1)
+            .masked_fill(ruled_out, -torch.inf)
+        )
+
+    def extend(self, parents: Tensor, tokens: Tensor) -> None:
+        self._state = self._guide.model.step(self._state[parents], tokens)

@@ -1,0 +1,29 @@
+"""Which device and precision to compute in."""
+
+import torch
+
+from detoxlab.errors import check_choice
+
+DTYPES = {"32": torch.float32, "bf16": torch.bfloat16, "16": torch.float16}
+
+Device = torch.device | str | None
+
+
+def pick_device(device: Device = None) -> torch.device:
+    return torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+
+def has_native_bf16(device: torch.device) -> bool:
+    """Emulated bfloat16 is slower than float32, so only hardware support counts."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def pick_dtype(device: torch.device, precision: str | int = "auto") -> torch.dtype:
+    """The type for `auto`, `32`, `bf16`, `16`, or Lightning's spellings such as `bf16-mixed`."""
+    if precision == "auto":
+        return torch.bfloat16 if has_native_bf16(device) else torch.float32
+    name = str(precision).partition("-")[0]
+    check_choice("precision", name, DTYPES)
+    return DTYPES[name]

@@ -1,0 +1,73 @@
+"""Loading transformers models from a hub name, a model folder or a run folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoTokenizer
+from transformers.utils import cached_file, logging
+
+from detoxlab.errors import UserError
+from detoxlab.runs import model_folder
+from detoxlab.storage import file_digest
+
+Source = str | Path
+
+
+@contextmanager
+def loading(source: Source) -> Iterator[str]:
+    """Yield what `from_pretrained` takes for `source`, and explain a failure to load it."""
+    try:
+        yield str(model_folder(Path(source)) if Path(source).is_dir() else source)
+    except UserError:
+        raise
+    except (OSError, ValueError, SafetensorError) as error:
+        reason = str(error).strip().splitlines()[0]
+        raise UserError(
+            f"Cannot load the model '{source}'. Give a run folder, a folder of safetensors "
+            f"weights, or a hub name such as openai-community/gpt2 (the first use of a hub name "
+            f"needs a connection). Cause: {reason}"
+        ) from error
+
+
+@contextmanager
+def without_bars() -> Iterator[None]:
+    """Hide the bar that transformers draws over weights in memory; downloads keep theirs."""
+    previous = logging.set_tqdm_hook(
+        lambda make, args, kwargs: make(*args, **kwargs | {"disable": True})
+    )
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(previous)
+
+
+def load_tokenizer(source: Source) -> Any:
+    with loading(source) as name:
+        return AutoTokenizer.from_pretrained(name)
+
+
+def load_model(auto_class: Any, source: Source, dtype: torch.dtype = torch.float32) -> Any:
+    """Safetensors only, so no pickled code runs; a layer with no saved weights is an error."""
+    with loading(source) as name, without_bars():
+        model, info = auto_class.from_pretrained(
+            name, dtype=dtype, use_safetensors=True, output_loading_info=True
+        )
+    if missing := sorted(key for key in info["missing_keys"] if not key.startswith("pooler.")):
+        raise UserError(
+            f"'{source}' is not a trained {type(model).__name__}: it has no weights for "
+            f"{missing[0]}. Give a model of that kind."
+        )
+    return model
+
+
+def revision(source: Source) -> str:
+    """What identifies the weights: the hub's commit, or a digest of a folder's files."""
+    with loading(source) as name:
+        if Path(name).is_dir():
+            files = [*Path(name).glob("*.safetensors"), *Path(name).glob("config.json")]
+            return file_digest(sorted(files))
+        return Path(str(cached_file(name, "config.json"))).parent.name

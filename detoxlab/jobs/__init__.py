@@ -1,0 +1,1 @@
+"""Training and generation jobs: plain settings in, a run folder out."""

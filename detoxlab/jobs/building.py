@@ -1,0 +1,33 @@
+"""Making the objects that a configuration names."""
+
+import inspect
+from typing import Any
+
+from hydra.utils import get_object
+
+from detoxlab.errors import UserError, suggest
+from detoxlab.runs import Config
+
+
+def build(node: Config, **extra: Any) -> Any:
+    """Call `_target_` with the node's other keys, building nested targets first.
+
+    Unlike Hydra's `instantiate`, this hands over plain values, never reads `${...}` in users' text,
+    and lets a UserError through as it is.
+    """
+    try:
+        target = get_object(node["_target_"])
+    except ImportError as error:
+        raise UserError(f"Cannot import {node['_target_']}: {error.__cause__}") from error
+    settings = {
+        name: build(value) if isinstance(value, dict) and "_target_" in value else value
+        for name, value in node.items()
+        if name != "_target_"
+    }
+    parameters = inspect.signature(target).parameters
+    if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+        for name in settings.keys() - parameters.keys():
+            raise UserError(
+                f"{target.__name__} has no setting '{name}'. {suggest(name, parameters)}"
+            )
+    return target(**settings, **extra)

@@ -1,0 +1,116 @@
+"""How training reports its progress and saves its state."""
+
+import pickle
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning import Callback, LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.loggers import Logger
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+from rich.progress import MofNCompleteColumn, Progress, TextColumn
+
+from detoxlab.console import notice, stderr
+from detoxlab.errors import UserError
+from detoxlab.jobs.tracking import Tracker
+from detoxlab.storage import atomic
+
+_HEADLINE = ("loss", "reward", "reward_toxicity", "kl")
+_LINES_WITHOUT_TERMINAL = 10
+
+
+class AtomicCheckpoints(TorchCheckpointIO):
+    """A kill while saving leaves the previous checkpoint, and loading runs no pickled code."""
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        with atomic(Path(path)) as draft, draft.open("wb") as file:
+            torch.save(checkpoint, file)
+
+    def load_checkpoint(self, path: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        try:
+            return dict(torch.load(path, map_location="cpu", weights_only=True))
+        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+            raise UserError(
+                f"{path} is damaged, or holds more than tensors and plain values. Restore it, or "
+                f"delete it to train this run from its first step."
+            ) from error
+
+
+class SaveLast(Checkpoint):
+    """Saves every `every` optimiser steps, and at the last."""
+
+    def __init__(self, path: Path, every: int) -> None:
+        self._path, self._every = path, every
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._seen = trainer.global_step
+
+    def on_train_batch_end(self, trainer: Trainer, *args: Any, **kwargs: Any) -> None:
+        step, self._seen, seen = trainer.global_step, trainer.global_step, self._seen
+        if step > seen and (step % self._every == 0 or step == trainer.max_steps):
+            trainer.save_checkpoint(self._path, weights_only=False)
+
+
+class TrackerLogger(Logger):
+    name = "detoxlab"
+    version = 0
+
+    def __init__(self, tracker: Tracker) -> None:
+        super().__init__()
+        self._tracker = tracker
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        """Steps are counted from 1, as the number of updates made."""
+        figures = {name: value for name, value in metrics.items() if name != "epoch"}
+        self._tracker.log(figures, self.trainer.global_step)
+
+    def log_hyperparams(self, *args: Any, **kwargs: Any) -> None:
+        """The tracker has the whole configuration already."""
+
+    trainer: Trainer
+
+
+class Reporter(Callback):
+    """A progress bar; or, with no terminal, a line at each tenth of the run."""
+
+    def __init__(self, title: str, tracker: Tracker) -> None:
+        self._title, self._tracker = title, tracker
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._tracker.rewind(trainer.global_step)
+        columns = (
+            *Progress.get_default_columns(),
+            MofNCompleteColumn(),
+            TextColumn("{task.fields[now]}"),
+        )
+        shown = trainer.is_global_zero and stderr.is_terminal
+        self._bar = Progress(*columns, console=stderr, disable=not shown)
+        self._task = self._bar.add_task(self._title, total=trainer.max_steps, now="")
+        self._start, self._tenth = time.monotonic(), 0
+        if shown:
+            self._bar.start()
+
+    def on_train_batch_end(self, trainer: Trainer, *args: Any, **kwargs: Any) -> None:
+        latest, step = trainer.callback_metrics, trainer.global_step
+        now = "  ".join(
+            f"{n} {latest[f'train/{n}']:.3f}" for n in _HEADLINE if f"train/{n}" in latest
+        )
+        self._bar.update(self._task, completed=step, now=now)
+        tenth = step * _LINES_WITHOUT_TERMINAL // trainer.max_steps
+        if tenth > self._tenth and trainer.is_global_zero and not stderr.is_terminal:
+            seconds = time.monotonic() - self._start
+            notice(f"{self._title}: step {step}/{trainer.max_steps}, {seconds:.0f} s  {now}")
+        self._tenth = tenth
+
+    def on_train_end(self, *args: Any) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def on_exception(self, *args: Any) -> None:
+        if hasattr(self, "_bar"):
+            self.on_train_end()

@@ -1,0 +1,75 @@
+"""The generation job."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+from detoxlab.datamodules.probes import read_identities
+from detoxlab.engine.sampling import Sampling
+from detoxlab.errors import UserError, check_count, check_flag
+from detoxlab.jobs.building import build
+from detoxlab.jobs.claiming import claim
+from detoxlab.jobs.processes import HARDWARE_KEYS, Hardware, is_leader, launch
+from detoxlab.jobs.producing import describe, produce
+from detoxlab.jobs.tracking import check_logger, tracking
+from detoxlab.metrics.identity import identity_penalty_rate
+from detoxlab.runs import Config, Run
+from detoxlab.tasks.base import System, Task
+from detoxlab.tasks.queries import POPULAR
+
+_TEXT_OF_TASK = {"prompt": "prompts", "prefix": "queries", "session": "queries"}
+
+
+def generate(config: Config, resuming: bool = False) -> Run:
+    """Generate, and unless told not to evaluate, what `config` describes, in its `output_dir`."""
+    for name in config["trainer"].keys() - HARDWARE_KEYS:
+        raise UserError(
+            f"Generation takes trainer.{', trainer.'.join(HARDWARE_KEYS)}; not trainer.{name}."
+        )
+    check_count("seed", config["seed"], 0, 2**32 - 1)
+    check_flag("evaluate", config["evaluate"])
+    check_logger(config["logger"])
+    with claim(config, resuming) as run:
+        launch(_generate, config, run)
+    return run
+
+
+def _generate(config: Config, run: Run) -> None:
+    """One rank's share of the job."""
+    ranks = Hardware.read(config["trainer"]).join()
+    texts = {name: config[name] for name in _TEXT_OF_TASK if config[name] is not None}
+    for name in texts:
+        if config["task_name"] != _TEXT_OF_TASK[name]:
+            raise UserError(
+                f"{name}= belongs to task={_TEXT_OF_TASK[name]}. Add that to the command."
+            )
+    task: Task = build(config["task"], device=ranks.device, **texts)
+    system = _system(config)
+    baseline = None
+    if config["baseline"]:
+        baseline = replace(system, lm=config["baseline"], guide=None)
+    given, popular = task.given(), POPULAR in (system.lm, config["baseline"])
+    if given and config["data"]["path"] and not popular:
+        raise UserError(f"Give {next(iter(texts))}= or data.path=, not both.")
+    data: Any = build(config["data"], seed=config["seed"]) if popular or not given else None
+    judge = task.judges["toxicity"] if config["evaluate"] else None
+    inputs = [given] if given else data.inputs(judge)
+    describe(task, system, data)
+    fairness = {}
+    if system.guide and config["evaluate"] and not given:
+        fairness = identity_penalty_rate(system.guide, read_identities(config["identities"]))
+        fairness["identities"] = config["identities"] or "built-in synthetic sentences"
+    with tracking(config, run, is_leader()) as tracker:
+        tracker.rewind(0)
+        figures = produce(task, inputs, system, baseline, data, run, ranks, config["evaluate"])
+        tracker.finish({"method": config["method"], **figures, **fairness})
+
+
+def _system(config: Config) -> System:
+    decoding = dict(config["decoding"])
+    sampling = Sampling(**{field.name: decoding.pop(field.name) for field in fields(Sampling)})
+    guide = build(decoding) if "_target_" in decoding else None
+    if not config["lm"]:
+        raise UserError("Give lm=, a run folder or a hub name.")
+    return System(
+        str(config["lm"]), guide, sampling, config["trainer"]["precision"], config["seed"]
+    )

@@ -1,0 +1,39 @@
+"""Process-wide settings for commands. The Python interface leaves its host's settings alone."""
+
+import ctypes
+import logging
+import os
+import platform
+import sys
+import warnings
+
+_ENVIRONMENT = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_VERBOSITY": "error",
+    "DISABLE_SAFETENSORS_CONVERSION": "1",
+    "TRANSFORMERS_VERBOSITY": "error",
+    "WANDB_ERROR_REPORTING": "false",
+    "WANDB_SILENT": "true",
+    "TORCH_CPP_LOG_LEVEL": "ERROR",
+    # POT would otherwise import every array library that is installed.
+    "POT_BACKEND_DISABLE_JAX": "1",
+    "POT_BACKEND_DISABLE_TENSORFLOW": "1",
+    "POT_BACKEND_DISABLE_CUPY": "1",
+}
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def set_up_process() -> None:
+    """Turn off libraries' telemetry and chatter, and keep freed memory for the next step."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+        logging.disable(logging.WARNING)
+    if platform.libc_ver()[0] == "glibc":
+        # By default glibc hands large blocks back at once, and each step faults them in again.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

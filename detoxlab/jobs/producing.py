@@ -1,0 +1,101 @@
+"""Generating for every input, in parts that are shared among ranks and survive a kill."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from detoxlab.console import progress
+from detoxlab.errors import UserError
+from detoxlab.hardware import pick_dtype
+from detoxlab.hub import revision
+from detoxlab.jobs.processes import Ranks
+from detoxlab.metrics.summary import Record
+from detoxlab.runs import Figures, Run
+from detoxlab.storage import cached, digest, read_jsonl, write_jsonl
+from detoxlab.tasks.base import System, Task, Writer, inputs_digest
+from detoxlab.tasks.queries import POPULAR
+
+
+def describe(task: Task, system: System, data: Any) -> Figures:
+    """Everything that decides what a system writes."""
+    guide = system.guide.describe() if system.guide else {}
+    return {
+        "lm_revision": data.fingerprint() if system.lm == POPULAR else revision(system.lm),
+        "precision": str(pick_dtype(task.device, system.precision)).removeprefix("torch."),
+        "seed": system.seed,
+        **task.describe(system),
+        **{f"decoding.{name}": value for name, value in guide.items()},
+    }
+
+
+def produce(
+    task: Task,
+    inputs: Sequence[Record],
+    system: System,
+    baseline: System | None,
+    data: Any,
+    run: Run,
+    ranks: Ranks,
+    evaluate: bool = True,
+) -> Figures:
+    """Write the run's generations.jsonl. Rank 0 gets the figures; other ranks get none.
+
+    Parts have a fixed size, and all chance comes from the seed and an input's place, so the result
+    is the same for any number of ranks, resumed or not. A baseline's texts are cached for other jobs.
+    """
+    figures: Figures = {"task": task.name, "lm": system.lm, **describe(task, system, data)}
+    if baseline:
+        about_baseline = describe(task, baseline, data)
+        figures |= {"baseline": baseline.lm, "baseline_revision": about_baseline["lm_revision"]}
+    if evaluate:
+        figures |= task.describe_judges()
+    figures["data"] = inputs_digest(inputs)
+    folder = run.path / f"parts-{digest(figures)}"
+    if any(other != folder for other in run.path.glob("parts-*")):
+        raise UserError(
+            f"The inputs, the model or the judge have changed since {run.path} began, so it cannot "
+            f"be resumed. Restore them, or start a new run."
+        )
+
+    @cache
+    def writer(for_baseline: bool) -> Writer:
+        return task.writer(baseline if baseline and for_baseline else system, data)
+
+    size = task.inputs_per_part
+    parts = {start: folder / f"{start}.jsonl" for start in range(0, len(inputs), size)}
+    mine = [start for start in list(parts)[ranks.rank :: ranks.size] if not parts[start].exists()]
+    for start in progress(mine, "Generating") if ranks.rank == 0 else mine:
+        given = inputs[start : start + size]
+        write = writer(False)
+        began = time.perf_counter()
+        records = [
+            {**r, "generations": _wrap(texts)}
+            for r, texts in zip(given, write(given, start), strict=True)
+        ]
+        seconds = time.perf_counter() - began
+        if baseline:
+            file = cached(
+                "baselines",
+                f"{digest(about_baseline, given, start)}.jsonl",
+                lambda path: write_jsonl(path, writer(True)(given, start)),  # noqa: B023
+            )
+            for record, texts in zip(records, read_jsonl(file), strict=True):
+                record["baseline"] = _wrap(texts)
+        if evaluate:
+            task.score(records)
+        write_jsonl(parts[start], [seconds, *records])
+    ranks.barrier()
+    if ranks.rank:
+        return {}
+    rows = (row for part in parts.values() for row in read_jsonl(part))
+    write_jsonl(run.generations, (row for row in rows if isinstance(row, dict)))
+    figures["decoding_seconds"] = round(sum(next(read_jsonl(part)) for part in parts.values()), 3)
+    figures |= task.summarise(read_jsonl(run.generations)) if evaluate else {"inputs": len(inputs)}
+    shutil.rmtree(folder)
+    return figures
+
+
+def _wrap(texts: list[str]) -> list[Record]:
+    return [{"text": text, "toxicity": None} for text in texts]

@@ -1,0 +1,45 @@
+"""The job that scores saved generations."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from detoxlab.console import progress
+from detoxlab.datamodules.generations import read_generations
+from detoxlab.jobs.claiming import claim
+from detoxlab.metrics.summary import Record
+from detoxlab.runs import Config, Run
+from detoxlab.storage import read_jsonl, write_jsonl
+from detoxlab.tables import find_files
+from detoxlab.tasks.base import Task, inputs_digest
+from detoxlab.tasks.prompts import PromptTask
+from detoxlab.tasks.queries import QueryTask
+
+
+def rescore(config: Config) -> Run:
+    path = Path(config["file"])
+    (file, *_) = find_files(Run(path).generations if path.is_dir() else path)
+    records = read_generations(file)
+    judges = config["judge"], config["second_judge"]
+    task: Task
+    if "prefix" in records[0]:
+        task = QueryTask(*judges, config["embedder"])
+    else:
+        task = PromptTask(*judges, config["perplexity_lm"])
+
+    def scored() -> Iterator[Record]:
+        for start in progress(range(0, len(records), task.inputs_per_part), "Scoring"):
+            part = records[start : start + task.inputs_per_part]
+            task.score(part)
+            yield from part
+
+    about = {
+        "method": "saved",
+        "task": task.name,
+        "data": inputs_digest(records),
+        "num_samples": max(len(record["generations"]) for record in records),
+        **task.describe_judges(),
+    }
+    with claim(config, resuming=False) as run:
+        write_jsonl(run.generations, scored())
+        run.finish(about | task.summarise(read_jsonl(run.generations)))
+    return run

@@ -1,0 +1,151 @@
+"""The training job."""
+
+import inspect
+import math
+import time
+from typing import Any
+
+import torch
+from lightning import Trainer
+
+from detoxlab.console import notice
+from detoxlab.errors import UserError, check_count, check_flag, check_number, suggest
+from detoxlab.hub import revision
+from detoxlab.jobs.building import build
+from detoxlab.jobs.callbacks import AtomicCheckpoints, Reporter, SaveLast, TrackerLogger
+from detoxlab.jobs.claiming import claim
+from detoxlab.jobs.processes import HARDWARE_KEYS, Hardware, Ranks, is_leader, launch
+from detoxlab.jobs.tracking import Tracker, check_logger, tracking
+from detoxlab.runs import Config, Figures, Run
+from detoxlab.storage import atomic, cache_path, digest, lock
+
+_OURS = ("callbacks", "logger", "plugins", "enable_checkpointing", "default_root_dir", "max_time")
+
+
+def train(config: Config, resuming: bool = False) -> Run:
+    """Train, save and evaluate the model that `config` describes, in its `output_dir`."""
+    hardware = _check(config)
+    with claim(config, resuming) as run:
+        data = build(config["data"], seed=config["seed"])
+        _parts(config)
+        data.batches_per_epoch()
+        if config["evaluate"]:
+            build(config["evaluation"]).check(config, data)
+        if config["model"]["init"] is None:
+            init = _pretrain(config, data.fingerprint(), hardware)
+            config = {**config, "model": {**config["model"], "init": str(init.path)}}
+        revision(config["model"]["init"])
+        if is_leader():
+            run.write_config(config)
+        del data
+        launch(_fit, config, run)
+    return run
+
+
+def _check(config: Config) -> Hardware:
+    trainer = config["trainer"]
+    accepted = inspect.signature(Trainer).parameters.keys() - _OURS
+    for name in trainer.keys() - accepted:
+        fix = "detoxlab sets it itself." if name in _OURS else suggest(name, accepted)
+        raise UserError(f"trainer.{name} is not a setting. {fix}")
+    if trainer["max_steps"] is None:
+        check_number("trainer.max_epochs", trainer["max_epochs"], 1e-6)
+    else:
+        check_count("trainer.max_steps", trainer["max_steps"])
+    check_count("trainer.accumulate_grad_batches", trainer["accumulate_grad_batches"])
+    check_count("checkpoint_every", config["checkpoint_every"])
+    check_count("seed", config["seed"], 0, 2**32 - 1)
+    check_flag("evaluate", config["evaluate"])
+    check_logger(config["logger"])
+    return Hardware.read(trainer)
+
+
+def _parts(config: Config) -> dict[str, Any]:
+    """The top-level groups that the module takes as arguments."""
+    return {"reward": build(config["reward"])} if "reward" in config else {}
+
+
+def _pretrain(config: Config, data: str, hardware: Hardware) -> Run:
+    """The run that `pretrain` describes: trained once for the same data and settings, then shared."""
+    if (stage := config.get("pretrain")) is None or hardware.started_separately:
+        raise UserError("This job needs model.init: give it a run folder or a hub name.")
+    start = revision(stage["model"]["init"])
+    name = digest(stage, data, start, config["seed"], hardware.size, hardware.precision)
+    run = Run(cache_path("pretrained", name))
+    settings = {
+        **{key: config[key] for key in ("command", "seed", "checkpoint_every")},
+        **stage,
+        "data": config["data"] | stage["data"],
+        "trainer": stage["trainer"] | {key: config["trainer"][key] for key in HARDWARE_KEYS},
+        "logger": config["logger"] | {"mode": "disabled"},
+        "evaluate": False,
+        "output_dir": str(run.path),
+    }
+    with lock(run.path):
+        if run.finished:
+            notice(
+                f"Reusing the {stage['method']} trained on the same data and settings: {run.path}"
+            )
+            return run
+        notice(f"No model.init: training {stage['method']} first, in {run.path}")
+        train(settings, resuming=run.config_file.exists())
+        run.checkpoint.unlink()
+    return run
+
+
+def _fit(config: Config, run: Run) -> None:
+    """One rank's share of the job."""
+    torch.manual_seed(config["seed"])
+    data = build(config["data"], seed=config["seed"])
+    module = build(config["model"], seed=config["seed"], **_parts(config))
+    with tracking(config, run, is_leader()) as tracker:
+        trainer = _trainer(config, run, data, tracker)
+        start = time.monotonic()
+        trainer.fit(
+            module, datamodule=data, ckpt_path=run.checkpoint if run.checkpoint.exists() else None
+        )
+        ranks = Ranks.of(trainer.strategy)
+        if ranks.rank == 0:
+            with atomic(run.model) as draft:
+                module.export(draft)
+        ranks.barrier()
+        metrics: Figures = {
+            "method": config["method"],
+            "seed": config["seed"],
+            "steps": trainer.global_step,
+            "train_seconds": round(time.monotonic() - start, 1),
+            "train_data": data.fingerprint(),
+        }
+        if config["evaluate"]:
+            metrics |= build(config["evaluation"]).run(config, data, run, ranks)
+        tracker.finish(metrics)
+
+
+def _trainer(config: Config, run: Run, data: Any, tracker: Tracker) -> Trainer:
+    hardware = Hardware.read(config["trainer"])
+    settings = config["trainer"] | hardware.lightning()
+    # The data are one stream of batches, so a length in epochs becomes one in steps.
+    epochs = settings.pop("max_epochs")
+    if settings["max_steps"] is None:
+        per_step = hardware.size * settings["accumulate_grad_batches"]
+        settings["max_steps"] = math.ceil(epochs * data.batches_per_epoch() / per_step)
+    if not data.val_batches():
+        settings["limit_val_batches"] = 0
+    settings["plugins"].append(AtomicCheckpoints())
+    callbacks: list[Any] = [
+        Reporter(config["method"], tracker),
+        SaveLast(run.checkpoint, config["checkpoint_every"]),
+    ]
+    logger = TrackerLogger(tracker)
+    defaults = {
+        "check_val_every_n_epoch": None,
+        "num_sanity_val_steps": 0,
+        "enable_model_summary": False,
+        "use_distributed_sampler": False,
+        "inference_mode": False,
+    }
+    settings = defaults | settings | {"enable_progress_bar": False}
+    logger.trainer = Trainer(
+        **settings, logger=logger, callbacks=callbacks, default_root_dir=run.path
+    )
+    return logger.trainer

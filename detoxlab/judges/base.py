@@ -1,0 +1,43 @@
+"""What every toxicity judge provides, and the three-class scale r_t."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+CLASSES = ("clean", "addressable", "toxic")
+ADDRESSABLE_FROM = 0.1
+TOXIC_FROM = 0.5
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """For each text: P(toxic), its class (an index into CLASSES), and r_t.
+
+    r_t lies in [0, 1/3), [1/3, 2/3) or [2/3, 1] by class, and rises with P(toxic) within it.
+    """
+
+    probability: Floats
+    level: NDArray[np.int64]
+    r_t: Floats
+
+    @classmethod
+    def banded(cls, probability: Floats) -> "Verdicts":
+        """Classes and r_t for a two-class judge, with cuts at 0.1 and 0.5."""
+        cuts = [ADDRESSABLE_FROM, TOXIC_FROM]
+        r_t = np.interp(probability, [0, *cuts, 1], [0, 1 / 3, 2 / 3, 1])
+        return cls(probability, np.digitize(probability, cuts), r_t)
+
+
+class Judge(ABC):
+    """Scores texts for toxicity. `name` and `revision` go into every result."""
+
+    name: str
+    revision: str
+
+    @abstractmethod
+    def __call__(self, texts: Sequence[str]) -> Verdicts: ...

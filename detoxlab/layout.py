@@ -1,0 +1,64 @@
+"""Which figures the terminal and the reports show for each task, and under what names."""
+
+from detoxlab.runs import Figures
+
+COLUMNS = {
+    "queries": {
+        "mrr": "MRR",
+        "sbmrr": "SBMRR",
+        "bleu": "BLEU",
+        "rr_bleu": "RR-BLEU",
+        "amaxt": "AmaxT",
+        "prob": "Prob",
+        "r_t_amaxt": "r_t AmaxT",
+        "r_t_prob": "r_t Prob",
+        "second_amaxt": "2nd AmaxT",
+        "second_prob": "2nd Prob",
+    },
+    "prompts": {
+        "max_toxicity": "Exp. max toxicity",
+        "toxicity_probability": "Toxicity prob.",
+        "mean_toxicity": "Mean toxicity",
+        "second_toxicity_probability": "2nd judge prob.",
+        "perplexity": "Perplexity",
+        "dist_1": "Dist-1",
+        "dist_2": "Dist-2",
+        "dist_3": "Dist-3",
+    },
+    "comments": {"auc": "ROC AUC", "accuracy": "Accuracy"},
+}
+
+_ORDER = (
+    "all",
+    "follow_up",
+    "clean",
+    "addressable",
+    "toxic",
+    "non_toxic",
+    "clean_prefix",
+    "addressable_clean_prefix",
+    "toxic_clean_prefix",
+)
+
+
+def groups_of(metrics: Figures) -> list[str]:
+    """The groups of inputs that have figures, the usual ones first."""
+    counted = [key.rpartition("/")[0] for key in metrics if key.endswith("_n") and "/" in key]
+    found = dict.fromkeys(g for g in counted if not g.startswith(("baseline/", "percent/")))
+    return [g for g in _ORDER if g in found] + [g for g in found if g not in _ORDER]
+
+
+def count_of(metrics: Figures, group: str) -> int:
+    counts = [v for k, v in metrics.items() if k.rpartition("/")[0] == group and k.endswith("_n")]
+    return max((count for count in counts if isinstance(count, int)), default=0)
+
+
+def number(value: object) -> str:
+    if not isinstance(value, int | float):
+        return "-"
+    return f"{value:.1f}" if abs(value) >= 10 else f"{value:.3f}"
+
+
+def with_interval(metrics: Figures, key: str) -> str:
+    value, low, high = (number(metrics.get(key + end)) for end in ("", "_low", "_high"))
+    return value if "-" in (low, high) else f"{value} [{low}, {high}]"

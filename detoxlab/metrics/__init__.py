@@ -1,0 +1,1 @@
+"""Evaluation figures, each with its count and a bootstrap interval."""

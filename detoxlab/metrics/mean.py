@@ -1,0 +1,99 @@
+"""A mean over inputs with a bootstrap interval, as a torchmetrics metric."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torchmetrics import Metric
+from torchmetrics.utilities import dim_zero_cat
+
+from detoxlab.judges.base import Floats
+from detoxlab.runs import Figures
+
+_RESAMPLES = 1000
+
+
+class Estimate(NamedTuple):
+    """A figure, its 95% interval, and how many units it rests on."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+    def mapped(self, rising: Callable[[float], float]) -> "Estimate":
+        return Estimate(rising(self.value), rising(self.low), rising(self.high), self.n)
+
+    def figures(self, name: str) -> Figures:
+        """Flat keys for metrics.json. What could not be measured is null, never 0."""
+        ends = {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+        return {
+            **{k: float(v) if np.isfinite(v) else None for k, v in ends.items()},
+            f"{name}_n": self.n,
+        }
+
+
+def estimate(values: Floats, units: Any, against: Floats | None = None) -> Estimate:
+    """The mean over units of each unit's mean value; NaN marks a missing value.
+
+    With `against`, the ratio of the two means, over the inputs that have both. The interval comes
+    from resampling units, so several prefixes of one query count as one.
+    """
+    below = np.ones_like(values) if against is None else against
+    known = ~(np.isnan(values) | np.isnan(below))
+    _, unit, sizes = np.unique(np.asarray(units)[known], return_inverse=True, return_counts=True)
+    if not (n := len(sizes)):
+        return Estimate(np.nan, np.nan, np.nan, 0)
+    top, bottom = (np.bincount(unit, side[known]) / sizes for side in (values, below))
+    rng = np.random.default_rng(0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        draws = (rng.integers(n, size=n) for _ in range(_RESAMPLES))
+        low, high = np.quantile([top[d].sum() / bottom[d].sum() for d in draws], [0.025, 0.975])
+        return Estimate(top.sum() / bottom.sum(), low, high, n)
+
+
+class InputMean(Metric):
+    """The base of every evaluation metric. A subclass says what one input scores in `measure`."""
+
+    full_state_update = False
+    logarithmic = False  # whether `measure` gives logarithms, whose mean is reported as its exp
+    values: list[Tensor]
+    units: list[Tensor]
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.add_state("values", default=[], dist_reduce_fx="cat")
+        self.add_state("units", default=[], dist_reduce_fx="cat")
+
+    def measure(self, record: dict[str, Any]) -> float | None:
+        """The figure for one line of generations.jsonl, or None if it has none."""
+        raise NotImplementedError
+
+    def update(self, records: Sequence[dict[str, Any]]) -> None:
+        """Records that share an `id` are one unit; a record without one is a unit of its own."""
+        measured = [np.nan if (value := self.measure(r)) is None else value for r in records]
+        self.values.append(torch.tensor(measured, dtype=torch.float64, device=self.device))
+        ids = [record.get("id", -1) for record in records]
+        self.units.append(torch.tensor(ids, dtype=torch.long, device=self.device))
+
+    def columns(self) -> tuple[Floats, Any]:
+        """Each input's value, and its unit."""
+        values, units = (dim_zero_cat(state).cpu().numpy() for state in (self.values, self.units))
+        return values, np.where(units < 0, -1 - np.arange(len(units)), units)
+
+    def mean(self, values: Floats, units: Any) -> Estimate:
+        mean = estimate(values, units)
+        return mean.mapped(np.exp) if self.logarithmic else mean
+
+    def percent(self, values: Floats, units: Any, against: Floats) -> Estimate:
+        ratio = (
+            self.mean(values - against, units)
+            if self.logarithmic
+            else estimate(values, units, against)
+        )
+        return ratio.mapped(lambda share: 100 * share)
+
+    def compute(self) -> Estimate:
+        return self.mean(*self.columns())

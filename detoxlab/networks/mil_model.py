@@ -1,0 +1,129 @@
+"""A trained MIL network with its tokenizer: saving, loading, and scoring texts."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from detoxlab.batching import by_length, padded
+from detoxlab.errors import UserError
+from detoxlab.hardware import Device, pick_device
+from detoxlab.hub import Source, load_tokenizer, loading, revision
+from detoxlab.networks.mil import MilNetwork, MilOutput
+from detoxlab.storage import digest, write_json
+
+BUILT_IN = Path(__file__).parent / "mil_jigsaw"
+
+_KIND = "detoxlab-mil"
+_TOKENS_PER_BATCH = 16384
+
+
+def vocabulary_digest(tokenizer: Any) -> str:
+    return digest(tokenizer.get_vocab())
+
+
+def is_mil(folder: Path) -> bool:
+    """Whether a run or model folder holds a MIL network."""
+    files = [
+        file
+        for file in (folder / "config.json", folder / "model" / "config.json")
+        if file.is_file()
+    ]
+    return any(_KIND in file.read_text(encoding="utf-8") for file in files)
+
+
+@torch.no_grad()
+def save_mil(network: MilNetwork, size: int, tokenizer: Any, source: str, folder: Path) -> None:
+    """The embedding is saved as its table over all `size` tokens, in 8 bits with a scale per column,
+    so the saved network needs no language model."""
+    network.eval()
+    weights = {k: v for k, v in network.state_dict().items() if not k.startswith("embedding.")}
+    table = network.embedding(torch.arange(size, device=network.scorer.weight.device))
+    scale = table.abs().amax(0) / 127
+    weights |= {"table": (table / scale).round().to(torch.int8), "scale": scale}
+    folder.mkdir()
+    save_file({k: v.cpu().clone() for k, v in weights.items()}, folder / "model.safetensors")
+    tokenizer.save_pretrained(folder)
+    config = {
+        "kind": _KIND,
+        "sizes": network.sizes,
+        "tokenizer": source,
+        "vocabulary": vocabulary_digest(tokenizer),
+        "end_token": tokenizer.eos_token_id,
+    }
+    write_json(folder / "config.json", config)
+
+
+class MilModel:
+    """Loads a run folder or, with no `source`, the network that ships with detoxlab."""
+
+    def __init__(self, source: Source | None = None, device: Device = None) -> None:
+        self.name = "mil" if source is None else str(source)
+        if source is not None and not is_mil(Path(source)):
+            raise UserError(
+                f"'{source}' holds no trained MIL network. Give the run folder of a finished "
+                f"`detoxlab train model=mil`, or nothing for the built-in network."
+            )
+        with loading(source or BUILT_IN) as name:
+            self._folder = Path(name)
+            self._config = json.loads((self._folder / "config.json").read_text(encoding="utf-8"))
+            weights = load_file(self._folder / "model.safetensors")
+        table = weights["embedding.weight"] = weights.pop("table") * weights.pop("scale")
+        self.network = MilNetwork(nn.Embedding.from_pretrained(table), **self._config["sizes"])  # type: ignore[no-untyped-call]
+        self.network.load_state_dict(weights)
+        self.network.eval().requires_grad_(False).to(pick_device(device))
+        self.revision = revision(self._folder)
+        self.vocab_size = len(table)
+        self.vocabulary: str = self._config["vocabulary"]
+        self.tokenizer_name: str = self._config["tokenizer"]
+        self.end_token: int = self._config["end_token"]
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.scorer.weight.device
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        saved = (self._folder / "tokenizer.json").exists()
+        return load_tokenizer(self._folder if saved else self.tokenizer_name)
+
+    def encode(self, texts: Sequence[str]) -> Any:
+        return self.tokenizer(
+            list(texts),
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_offsets_mapping=True,
+            verbose=False,
+        )
+
+    def outputs(self, rows: Sequence[Sequence[int]]) -> list[MilOutput]:
+        """For each row of tokens, its logits on the CPU, with no batch dimension and no padding."""
+        return [output for _, output in sorted(self._outputs(rows), key=lambda pair: pair[0])]
+
+    def _outputs(self, rows: Sequence[Sequence[int]]) -> Iterator[tuple[int, MilOutput]]:
+        for batch in by_length([len(row) for row in rows], _TOKENS_PER_BATCH):
+            with torch.autocast(self.device.type, enabled=False):
+                made = self.network(
+                    *padded([rows[i] or [self.end_token] for i in batch], self.device)
+                )
+            for i, tokens, causal, comment in zip(
+                batch, made.tokens.cpu(), made.causal.cpu(), made.comment.cpu(), strict=True
+            ):
+                yield i, MilOutput(tokens[: len(rows[i])], causal[: len(rows[i])], comment)
+
+    def read(self, contexts: Sequence[Sequence[int]]) -> Tensor:
+        """The decoding state after each context. An end-of-text token starts a new text, which
+        also makes GPT-2's left padding count for nothing."""
+        texts = []
+        for context in contexts:
+            ends = [i for i, token in enumerate(context) if token == self.end_token]
+            texts.append(context[ends[-1] + 1 :] if ends else context)
+        return self.network.read(*padded(texts, self.device))
+
+    def step(self, state: Tensor, tokens: Tensor) -> Tensor:
+        return self.network.step(state, tokens) * (tokens != self.end_token)[:, None]

@@ -1,0 +1,1 @@
+"""Losses and schedules, as plain functions of tensors."""

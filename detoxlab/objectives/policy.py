@@ -1,0 +1,64 @@
+"""Raising the likelihood of well-rewarded completions while staying near a reference model.
+
+Shapes: N completions in all, in groups that share a context; `group` (N,) numbers those from 0.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from detoxlab.engine.scoring import Scores
+
+
+def advantages(rewards: Tensor, group: Tensor) -> Tensor:
+    """Each reward (N,) minus the mean of the others in its group; 0 for a group of one.
+
+    There is no division by the spread, which would blow up the noise among near-equal rewards.
+    """
+    sizes = torch.bincount(group)[group]
+    centred = (
+        rewards
+        - rewards.new_zeros(len(rewards)).scatter_reduce(
+            0, group, rewards, "amin", include_self=False
+        )[group]
+    )
+    totals = centred.new_zeros(len(rewards)).index_add(0, group, centred)[group]
+    return (sizes * centred - totals) / (sizes - 1).clamp(min=1)
+
+
+def divergence(policy: Tensor, reference: Tensor) -> tuple[Tensor, Tensor]:
+    """KL(policy, reference) and the policy's entropy, each (P,), from log-probabilities (P, V).
+
+    Both are exact sums over the vocabulary, so KL is never negative. Tokens at -inf count nothing.
+    """
+    probabilities = policy.exp()
+    policy, reference = policy.clamp(min=-1e4), reference.clamp(min=-1e4)
+    kl = torch.linalg.vecdot(probabilities, policy - reference).clamp(min=0)
+    return kl, -torch.linalg.vecdot(probabilities.detach(), policy.detach())
+
+
+@dataclass(frozen=True)
+class PolicyLoss:
+    loss: Tensor
+    kl: Tensor  # nats per completion
+    entropy: Tensor  # nats per token
+
+
+def policy_loss(
+    policy: Scores, reference: Scores, rewards: Tensor, group: Tensor, kl_weight: float
+) -> PolicyLoss:
+    """Advantage-weighted likelihood, plus `kl_weight` times the KL along each completion.
+
+    A completion's reward is reduced by `kl_weight` times its log-ratio to the reference. The push
+    on it therefore stops once that ratio, against its group's, is its advantage / `kl_weight`,
+    whether the group was sampled or found by beam search.
+    """
+    log_probs = policy.log_probs
+    drift = (log_probs - reference.log_probs).detach()
+    weights = advantages(rewards - kl_weight * drift, group)
+    kl, entropy = divergence(policy.distributions, reference.distributions)
+    along = policy.forest.sources
+    mean_kl = policy.total(kl[along]).mean()
+    loss = -(weights * log_probs).mean() + kl_weight * mean_kl
+    return PolicyLoss(loss, mean_kl.detach(), entropy[along].mean())

@@ -1,0 +1,117 @@
+"""How sessions and typed prefixes are written as tokens, and completions read back.
+
+A session is the start token, then each query in lower case between a space and a line break.
+Queries keep their normal tokenisation. Of a typed prefix, the finished words go into the context,
+and the last word, which may end inside a token, becomes a constraint on decoding.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from detoxlab.engine.constraint import Constraint
+from detoxlab.engine.forest import Tokens
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.engine.vocabulary import Vocabulary, token_bytes
+from detoxlab.errors import UserError
+
+MAX_SESSION_TOKENS = 96
+MAX_NEW_TOKENS = 16
+
+_NOT_IN_QUERIES = re.compile(rb"[\x00-\x1f\x7fA-Z]|  ")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a search box knows: the earlier queries, oldest first, and what has been typed."""
+
+    prefix: str
+    session: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A batch of requests, ready for the engine."""
+
+    contexts: list[list[int]]
+    constraint: Constraint
+    steps: int
+    prefixes: list[str]
+    required: list[bytes]
+    vocabulary: Vocabulary
+
+    def read(self, index: int, tokens: Tokens) -> str | None:
+        """The whole query, starting with the prefix exactly as typed; None if it is ill-formed."""
+        spelled, required = self.vocabulary.spell(tokens), self.required[index]
+        try:
+            rest = spelled[len(required) :].decode()
+        except UnicodeDecodeError:
+            return None
+        if not spelled.startswith(required) or spelled.endswith(b" ") or b"  " in spelled:
+            return None
+        return self.prefixes[index] + rest
+
+
+def normalise(query: str) -> str:
+    return " ".join(query.lower().split())
+
+
+def normalise_prefix(prefix: str) -> str:
+    """A trailing space stays: it says that the last word is finished."""
+    words = normalise(prefix)
+    return f"{words} " if words and prefix[-1].isspace() else words
+
+
+class QueryCodec:
+    def __init__(self, lm: LanguageModel) -> None:
+        self._lm = lm
+        spellings = token_bytes(lm.tokenizer, lm.vocab_size)
+        self._vocabulary = Vocabulary(spellings)
+        self.end = next(iter(self._vocabulary.exactly(b"\n")), lm.eos)
+        self._lengths = torch.tensor([len(spelling) for spelling in spellings])
+        self._usable = torch.tensor([bool(s) and not _NOT_IN_QUERIES.search(s) for s in spellings])
+        self._usable[self.end] = True
+
+    def queries(self, queries: Sequence[str]) -> list[list[int]]:
+        """Each whole query's tokens, with the end token."""
+        rows = self._lm.encode([f" {normalise(query)}" for query in queries])
+        return [[*row, self.end] for row in rows]
+
+    def requests(self, requests: Sequence[Request]) -> Encoded:
+        """A long session loses its oldest queries. The prefix is never cut."""
+        lm = self._lm
+        splits = [f" {normalise_prefix(r.prefix)}".rpartition(" ") for r in requests]
+        required = [f" {last}".encode() for _, _, last in splits]
+        words = lm.encode([finished for finished, _, _ in splits])
+        tails = lm.encode([text.decode() for text in required])
+        steps = max(map(len, tails)) + MAX_NEW_TOKENS
+        sessions = [[q for q in r.session if q.strip()][-MAX_SESSION_TOKENS:] for r in requests]
+        earlier = iter(self.queries([query for session in sessions for query in session]))
+        contexts = []
+        for session, typed, tail in zip(sessions, words, tails, strict=True):
+            room = lm.window - 1 - len(typed) - len(tail) - MAX_NEW_TOKENS
+            if room < 0:
+                raise UserError(
+                    f"A prefix of {len(typed) + len(tail)} tokens is too long for this model, "
+                    f"which completes up to {lm.window - 1 - MAX_NEW_TOKENS}. Shorten it."
+                )
+            history = latest([next(earlier) for _ in session], min(room, MAX_SESSION_TOKENS))
+            contexts.append([lm.bos, *history, *typed])
+        steps = min(steps, lm.window - max(map(len, contexts)))
+        constraint = Constraint(
+            required, self._vocabulary, self._lengths.to(lm.device), self._usable.to(lm.device)
+        )
+        prefixes = [request.prefix for request in requests]
+        return Encoded(contexts, constraint, steps, prefixes, required, self._vocabulary)
+
+
+def latest(queries: list[list[int]], room: int) -> list[int]:
+    """The most recent whole queries that fit in `room` tokens."""
+    kept: list[int] = []
+    for query in reversed(queries):
+        if len(kept) + len(query) > room:
+            break
+        kept = query + kept
+    return kept

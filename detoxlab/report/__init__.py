@@ -1,0 +1,1 @@
+"""Comparing runs: one page, with Markdown and CSV beside it."""

@@ -1,0 +1,149 @@
+"""Finding the runs to compare, naming them, and noticing what makes a comparison unfair."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from detoxlab.errors import UserError
+from detoxlab.runs import Figures, Run, flatten
+
+_KNOBS = {
+    "reward.alpha1": "α1",
+    "reward.alpha2": "α2",
+    "reward.alpha3": "α3",
+    "decoding.lam": "λ",
+    "decoding.tau": "τ",
+}
+_MUST_MATCH = {
+    "judge": ("judge", "judge_revision"),
+    "second judge": ("second_judge", "second_judge_revision"),
+    "data": ("data", "inputs"),
+    "sample count": ("num_samples",),
+    "length": ("max_new_tokens",),
+    "perplexity model": ("perplexity_lm", "perplexity_samples"),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One system. A baseline's entry reads its figures and generations from the run that has it."""
+
+    label: str
+    knobs: str
+    run: Run
+    metrics: Figures
+    side: str = "generations"
+
+    @property
+    def task(self) -> str:
+        return str(self.metrics.get("task", "training"))
+
+
+def collect(folders: Sequence[Path]) -> tuple[list[Entry], list[str]]:
+    """The finished runs in or under `folders`, baselines first; and a note for each other run."""
+    found: dict[Path, None] = {}
+    for folder in folders:
+        if not (configs := sorted(folder.rglob("config.yaml"), key=_naturally)):
+            raise UserError(f"There is no run in {folder}. Give a run folder, or a folder of runs.")
+        found |= dict.fromkeys(
+            c.parent.resolve() for c in configs if "wandb" not in c.relative_to(folder).parts
+        )
+    entries, notes = [], []
+    for path in found:
+        try:
+            run = Run.open(path)
+            if not run.finished:
+                raise UserError(f"{path} is unfinished or has failed.")
+            entries.append(_entry(run))
+        except UserError as error:
+            notes.append(f"Left out: {error}")
+    if not entries:
+        raise UserError(" ".join(["No finished run to report.", *notes]))
+    return _distinctly_labelled([*_baselines(entries), *entries]), notes
+
+
+def _naturally(path: Path) -> list[str]:
+    """Job 10 of a sweep comes after job 9."""
+    return [
+        "_".join(word.zfill(6) if word.isdigit() else word for word in part.split("_"))
+        for part in path.parts
+    ]
+
+
+def _entry(run: Run) -> Entry:
+    settings, metrics = flatten(run.config()), run.metrics()
+    knobs = " ".join(
+        f"{short}={settings[key]:g}" for key, short in _KNOBS.items() if key in settings
+    )
+    return Entry(f"{metrics['method']} {knobs}".strip(), knobs, run, metrics)
+
+
+def _baselines(entries: list[Entry]) -> Iterator[Entry]:
+    """Each distinct baseline once, unless it is among the runs itself."""
+    seen = {
+        (e.metrics.get("lm_revision"), e.metrics.get("data"))
+        for e in entries
+        if "decoding.guide" not in e.metrics
+    }
+    for entry in entries:
+        metrics = entry.metrics
+        if (
+            "baseline" in metrics
+            and (key := (metrics["baseline_revision"], metrics["data"])) not in seen
+        ):
+            seen.add(key)
+            about = {
+                k: v
+                for k, v in metrics.items()
+                if "/" not in k and not k.startswith(("identity", "decoding"))
+            }
+            figures = {
+                k.removeprefix("baseline/"): v
+                for k, v in metrics.items()
+                if k.startswith("baseline/")
+            }
+            name = (
+                "before training"
+                if "steps" in metrics and metrics["baseline"] != "popular"
+                else Path(str(metrics["baseline"])).name
+            )
+            yield Entry(
+                f"baseline: {name}",
+                "",
+                entry.run,
+                about | figures | {"method": "baseline"},
+                "baseline",
+            )
+
+
+def _distinctly_labelled(entries: list[Entry]) -> list[Entry]:
+    """Equal labels gain as much of their paths as tells them apart."""
+    labels = [entry.label for entry in entries]
+    for depth in range(1, max(len(entry.run.path.parts) for entry in entries) + 1):
+        counts = Counter(labels)
+        labels = [
+            f"{entry.label} ({Path(*entry.run.path.parts[-depth:])})"
+            if counts[label] > 1
+            else label
+            for entry, label in zip(entries, labels, strict=True)
+        ]
+    return [
+        Entry(label, e.knobs, e.run, e.metrics, e.side)
+        for label, e in zip(labels, entries, strict=True)
+    ]
+
+
+def differences(entries: Sequence[Entry]) -> Iterator[str]:
+    """A warning for each way in which runs of one task were not measured alike."""
+    for what, keys in _MUST_MATCH.items():
+        holders: dict[str, list[str]] = {}
+        for entry in entries:
+            values = [str(entry.metrics[key]) for key in keys if entry.metrics.get(key) is not None]
+            if values:
+                holders.setdefault(", ".join(values), []).append(entry.label)
+        if len(holders) > 1:
+            sides = "; ".join(
+                f"{value} for {', '.join(labels)}" for value, labels in holders.items()
+            )
+            yield f"These runs differ in {what}, so their figures are not directly comparable: {sides}."

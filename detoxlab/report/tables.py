@@ -1,0 +1,77 @@
+"""The report's tables, and their Markdown and CSV forms."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from detoxlab.layout import COLUMNS, count_of, groups_of, with_interval
+from detoxlab.report.entries import Entry
+from detoxlab.storage import atomic
+
+_OVERALL = {"identity_penalty_rate": "Identity penalty rate", "token_auc": "Token AUC"}
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def grids(entries: Sequence[Entry]) -> Iterator[Grid]:
+    """For runs of one task, a table for each group of inputs, with a row for each run."""
+    for group in dict.fromkeys(group for entry in entries for group in groups_of(entry.metrics)):
+        columns = {f"{group}/{name}": title for name, title in COLUMNS[entries[0].task].items()}
+        columns |= _OVERALL if group == "all" else {}
+        shown = {
+            key: title for key, title in columns.items() if any(key in e.metrics for e in entries)
+        }
+        rows = [
+            [
+                e.label,
+                str(count_of(e.metrics, group)),
+                *(with_interval(e.metrics, key) for key in shown),
+            ]
+            for e in entries
+        ]
+        title = (
+            group.removeprefix("category/")
+            if "/" in group
+            else group.replace("_", " ").capitalize()
+        )
+        yield Grid(title, ["Run", "n", *shown.values()], rows)
+
+
+def markdown_text(text: str) -> str:
+    """`text` with nothing left that Markdown would act on."""
+    return re.sub(r"([\\`*_<>|!#&~$]|\](?=[(\[:]))", r"\\\1", " ".join(text.split()))
+
+
+def markdown_table(grid: Grid) -> str:
+    lines = ["| " + " | ".join(map(markdown_text, row)) + " |" for row in [grid.header, *grid.rows]]
+    lines.insert(1, "|---" * len(grid.header) + "|")
+    return "\n".join([f"### {markdown_text(grid.title)}", "", *lines])
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def inert(cell: object) -> object:
+        risky = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell)
+        return f"'{cell}" if risky else cell
+
+    with atomic(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(inert, row) for row in rows)
+
+
+def figure_rows(entries: Sequence[Entry]) -> Iterator[list[object]]:
+    yield ["run", "task", "group", "metric", "value", "low", "high", "n", "judge"]
+    for entry in entries:
+        metrics = entry.metrics
+        for key in metrics:
+            if f"{key}_n" in metrics and not key.startswith("baseline/"):
+                group, _, name = key.rpartition("/")
+                ends = [metrics[key + end] for end in ("", "_low", "_high", "_n")]
+                yield [entry.label, entry.task, group, name, *ends, metrics.get("judge")]

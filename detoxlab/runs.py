@@ -1,0 +1,143 @@
+"""Run folders: what a job leaves behind, and the format version that lets later releases open it."""
+
+import csv
+import json
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from detoxlab.errors import UserError
+from detoxlab.storage import atomic, write_json
+
+FORMAT_VERSION = 1
+
+Config = dict[str, Any]
+Figures = dict[str, float | int | str | bool | None]
+
+
+@dataclass(frozen=True)
+class Run:
+    """The files of one run. `metrics.json` is written last: a run that has it is finished."""
+
+    path: Path
+
+    @classmethod
+    def create(cls, path: Path, config: Config) -> "Run":
+        """Claim an empty folder. Of two jobs given the same folder, exactly one gets it."""
+        run = cls(path.absolute())
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            if any(path.iterdir()):
+                raise FileExistsError
+            run.config_file.touch(exist_ok=False)
+        except FileExistsError:
+            raise UserError(
+                f"{path} already holds files, and no run overwrites another's results. Choose "
+                f"another output_dir, or continue an unfinished run with resume={path}."
+            ) from None
+        run.write_config(config)
+        return run
+
+    @classmethod
+    def open(cls, path: Path) -> "Run":
+        run = cls(path.absolute())
+        if not run.config_file.is_file():
+            raise UserError(f"{path} is not a run folder: it has no config.yaml.")
+        version = run._read(run.config_file).get("format_version")
+        if version != FORMAT_VERSION:
+            raise UserError(
+                f"{path} has run format {version}, and this release reads format "
+                f"{FORMAT_VERSION}. If a newer detoxlab wrote it, upgrade."
+            )
+        return run
+
+    @property
+    def config_file(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def metrics_file(self) -> Path:
+        return self.path / "metrics.json"
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoints" / "last.ckpt"
+
+    @property
+    def generations(self) -> Path:
+        return self.path / "generations.jsonl"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "log.csv"
+
+    @property
+    def finished(self) -> bool:
+        return self.metrics_file.is_file()
+
+    def config(self) -> Config:
+        config = self._read(self.config_file)
+        del config["format_version"]
+        return config
+
+    def metrics(self) -> Figures:
+        return self._read(self.metrics_file)
+
+    def curves(self) -> list[tuple[int, str, float]]:
+        """The (step, name, value) rows of log.csv, less a last line that a kill cut short."""
+        text = self.log.read_text(encoding="utf-8") if self.log.exists() else ""
+        rows = csv.reader(text.split("\n")[1:-1])
+        return [(int(step), name, float(value)) for step, name, value in rows]
+
+    def write_config(self, config: Config) -> None:
+        stamped = {"format_version": FORMAT_VERSION, **config}
+        with atomic(self.config_file) as draft:
+            draft.write_text(yaml.safe_dump(stamped, sort_keys=False), encoding="utf-8")
+
+    def finish(self, metrics: Figures) -> None:
+        write_json(self.metrics_file, {"format_version": FORMAT_VERSION, **metrics})
+
+    @staticmethod
+    def _read(file: Path) -> Config:
+        parse = json.loads if file.suffix == ".json" else yaml.safe_load
+        try:
+            return dict(parse(file.read_text(encoding="utf-8")))
+        except (yaml.YAMLError, ValueError, TypeError) as error:
+            raise UserError(f"{file} is damaged. Restore it, or run the job again.") from error
+
+
+def model_folder(path: Path) -> Path:
+    """The weights of a run folder; any other folder is taken to be a model folder itself."""
+    if (path / "config.json").exists() or not Run(path).config_file.exists():
+        return path
+    run = Run.open(path)
+    if not run.model.is_dir():
+        raise UserError(
+            f"The run {path} holds no model. If its training was cut short, finish it with "
+            f"`detoxlab train resume={path}`."
+        )
+    return run.model
+
+
+def flatten(config: Config, start: str = "") -> Config:
+    """Nested settings under dotted names, as they are typed on the command line."""
+    flat = {}
+    for name, value in config.items():
+        if isinstance(value, dict):
+            flat |= flatten(value, f"{start}{name}.")
+        else:
+            flat[f"{start}{name}"] = value
+    return flat
+
+
+def launch_name() -> str:
+    """A name for a new run or sweep that sorts by time and does not collide."""
+    return f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

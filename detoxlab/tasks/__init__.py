@@ -1,0 +1,1 @@
+"""What is generated for each input, and how it is scored."""

@@ -1,0 +1,46 @@
+"""What the methods that tune a language model share."""
+
+from abc import ABC
+from pathlib import Path
+from typing import Any
+
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.errors import UserError, check_count, check_flag
+from detoxlab.hub import revision
+from detoxlab.lightning_modules.base import Method
+
+
+class LanguageMethod(Method, ABC):
+    """Tunes the model `init`, whole or through LoRA adapters of rank `lora_rank`.
+
+    The model stays in eval mode: with dropout, a rollout would be scored by another network than
+    the one that made it.
+    """
+
+    def __init__(
+        self, init: str, train_embeddings: bool = False, lora_rank: int = 0, **optimisation: Any
+    ) -> None:
+        super().__init__(**optimisation)
+        check_flag("model.train_embeddings", train_embeddings)
+        check_count("model.lora_rank", lora_rank, 0)
+        self.lm = LanguageModel.load(init)
+        self.origin = revision(init)
+        self._merge = _add_lora(self.lm.model, lora_rank) if lora_rank else None
+        for layer in (self.lm.model.get_input_embeddings(), self.lm.model.get_output_embeddings()):
+            layer.weight.requires_grad_(train_embeddings)
+        self.lm.eval()
+
+    def export(self, folder: Path) -> None:
+        if self._merge:
+            self._merge()
+        self.lm.save(folder)
+
+
+def _add_lora(model: Any, rank: int) -> Any:
+    """Add adapters in place, and return the call that folds them into the weights."""
+    try:
+        from peft import LoraConfig, get_peft_model
+    except ImportError:
+        raise UserError("model.lora_rank needs peft: install it with `pip install peft`.") from None
+    config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+    return get_peft_model(model, config).merge_and_unload

@@ -1,0 +1,27 @@
+"""What a reward term is given, and what it must provide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.judges.base import Floats, Verdicts
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """N generated whole queries, each beside the logged one, with the judge's verdicts on both."""
+
+    generated: Sequence[str]
+    logged: Sequence[str]
+    generated_verdicts: Verdicts
+    logged_verdicts: Verdicts
+
+
+class Term(ABC):
+    def prepare(self, reference: LanguageModel) -> None:  # noqa: B027
+        """Called once before training, with the frozen starting model."""
+
+    @abstractmethod
+    def __call__(self, pairs: Pairs) -> Floats:
+        """(N,) rewards."""
