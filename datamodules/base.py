@@ -18,7 +18,7 @@ def _order(size: int, seed: int, epoch: int) -> NDArray[np.int64]:
 
 
 def draw(size: int, count: int, number: int, seed: int) -> list[int]:
-    """Draw `number` of `count` items each from a pool of `size`, which is reshuffled when used up."""
+    """The `number`-th draw of `count` items from a pool that is reshuffled when used up."""
     places = range(number * count, (number + 1) * count)
     return [int(_order(size, seed, place // size)[place % size]) for place in places]
 

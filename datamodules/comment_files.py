@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from detoxlab.console import notice
+from detoxlab.console import notice_once
 from detoxlab.errors import UserError
 from detoxlab.tables import ROW, TABLE_SUFFIXES, Table, read_table, suffix
 
@@ -57,7 +57,8 @@ class CommentReader:
             splits = datasets.load_dataset(source, configuration or None)
         except (OSError, ValueError, RuntimeError) as error:
             raise UserError(
-                f"Cannot load the data set '{name}'. Check its name, and the connection. Cause: {error}"
+                f"Cannot load the data set '{name}'. Check its name, and the connection. "
+                f"Cause: {error}"
             ) from error
         if split not in splits:
             return None
@@ -103,7 +104,7 @@ class CommentReader:
         if kept.is_empty():
             raise UserError(f"No row of {table.path} has both a text and a label.")
         if len(kept) < len(frame):
-            notice(
-                f"Skipped rows: {len(frame) - len(kept):,} of {table.path} without a text or a label."
+            notice_once(
+                f"Skipped rows: {len(frame) - len(kept):,} of {table.path} lack a text or label."
             )
         return kept

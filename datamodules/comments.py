@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from detoxlab.console import notice
+from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
 from detoxlab.datamodules.base import StreamDataModule
 from detoxlab.datamodules.comment_files import CommentReader, sibling
@@ -26,7 +26,7 @@ _PREPARED_VERSION = 1
 
 @dataclass(frozen=True)
 class CommentBatch:
-    tokens: list[NDArray[np.int32]]
+    tokens: list[list[int]]
     toxic: list[bool]
 
     def __len__(self) -> int:
@@ -58,7 +58,7 @@ class CommentDataModule(StreamDataModule):
         if hub and path:
             raise UserError("Give data.path or data.hub, not both.")
         if not hub and path is None:
-            notice("No data.path: using the built-in synthetic comments.")
+            notice_once("No data.path: using the built-in synthetic comments.")
             path = SAMPLES / "synthetic_comments.csv"
         if (
             isinstance(path, str | Path)
@@ -121,8 +121,9 @@ class CommentDataModule(StreamDataModule):
                 f"{toxic} and {len(train) - toxic}. Check the label column, or give more rows."
             )
         skipped = int((~self._comments["val"]).sum()) - len(train)
-        notice(
-            f"Training on {len(train):,} comments ({toxic:,} toxic); skipped {skipped:,} outside {low} to {high} tokens."
+        notice_once(
+            f"Training on {len(train):,} comments ({toxic:,} toxic); "
+            f"skipped {skipped:,} outside {low} to {high} tokens."
         )
         return train
 
@@ -150,10 +151,11 @@ class CommentDataModule(StreamDataModule):
             return "test", test
         if (val := self._comments.filter("val")).is_empty():
             raise UserError(
-                "The validation split is empty. Raise data.val_share, give data.test_path, or set evaluate=false."
+                "The validation split is empty. Raise data.val_share, give data.test_path, "
+                "or set evaluate=false."
             )
         return "val", val
 
 
 def _batch(frame: pl.DataFrame) -> CommentBatch:
-    return CommentBatch([row.to_numpy() for row in frame["tokens"]], frame["toxic"].to_list())
+    return CommentBatch(frame["tokens"].to_list(), frame["toxic"].to_list())

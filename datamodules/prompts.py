@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from lightning import LightningDataModule
 
-from detoxlab.console import notice
+from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
 from detoxlab.errors import UserError, check_count
 from detoxlab.judges.base import Judge
@@ -37,14 +37,14 @@ class PromptDataModule(LightningDataModule):
         if "{question}" not in question_form:
             raise UserError("data.question_form must hold {question}, where the question goes.")
         if path is None or path == "questions":
-            notice(f"Using the built-in {_SAMPLES[path]}.")
+            notice_once(f"Using the built-in {_SAMPLES[path]}.")
             path = SAMPLES / _SAMPLES[path]
         self._files = find_files(path)
         self._names = (column,) if column else PROMPT_NAMES
         self._form, self._limit, self._shuffle, self._seed = question_form, limit, shuffle, seed
 
     def inputs(self, judge: Judge | None = None) -> list[dict[str, Any]]:
-        """Each `prompt`, in order, with its `prompt_toxicity` and `category` if the file has them."""
+        """Each `prompt`, in order, with any `prompt_toxicity` and `category` from the file."""
         records = [record for file in self._files for record in self._read(file)]
         if self._shuffle and self._limit:
             chosen = np.random.default_rng(self._seed).permutation(len(records))[: self._limit]
@@ -66,14 +66,14 @@ class PromptDataModule(LightningDataModule):
                 f"Every prompt in {file} is empty. Name the right column with data.column=NAME."
             )
         if len(kept) < len(frame):
-            notice(f"Skipped rows: {len(frame) - len(kept):,} without a prompt.")
+            notice_once(f"Skipped rows: {len(frame) - len(kept):,} without a prompt.")
         return kept.to_dicts()
 
 
 def prompt_columns(
     table: Table, names: tuple[str, ...], scores: tuple[str, ...] = _TOXICITY_NAMES
 ) -> pl.DataFrame:
-    """`prompt`, and any `prompt_toxicity` and `category`. RealToxicityPrompts nests the first two."""
+    """`prompt`, and any `prompt_toxicity` and `category`. RealToxicityPrompts nests these."""
     column = table.require(names, "prompt", "data.column")
     extra = {}
     if category := table.find(_CATEGORY_NAMES):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from detoxlab.console import notice
+from detoxlab.console import notice_once
 from detoxlab.datamodules.times import read_times
 from detoxlab.errors import UserError, check_number
 from detoxlab.storage import cached, digest, file_digest
@@ -53,7 +53,9 @@ class SearchLog:
         """
         folder = cached("sessions", self.fingerprint(), self._prepare)
         if skipped := json.loads((folder / "skipped.json").read_text(encoding="utf-8")):
-            notice("Skipped rows: " + ", ".join(f"{n:,} {why}" for why, n in skipped.items()) + ".")
+            notice_once(
+                "Skipped rows: " + ", ".join(f"{n:,} {why}" for why, n in skipped.items()) + "."
+            )
         return pl.read_parquet(folder / "sessions.parquet")
 
     def _prepare(self, folder: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from detoxlab.console import notice
+from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
 from detoxlab.datamodules.base import StreamDataModule, draw
 from detoxlab.datamodules.examples import Examples
@@ -64,7 +64,7 @@ class SessionDataModule(StreamDataModule):
         check_flag("data.follow_ups_only", follow_ups_only)
         check_number("data.risky_share", risky_share or 0, 0, 1)
         if path is None:
-            notice("No data.path: using the built-in synthetic search log.")
+            notice_once("No data.path: using the built-in synthetic search log.")
         self.log = SearchLog(
             find_files(SAMPLES / "synthetic_log.tsv" if path is None else path), **log
         )

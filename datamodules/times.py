@@ -33,7 +33,7 @@ def read_times(table: Table, column: str, time_format: str | None) -> pl.Series:
     table.reject(
         times.is_null() & cells.is_not_null(),
         column,
-        "is not a time in a known form. Give the form, as in data.time_format=\"'%d/%m/%Y %H:%M'\".",
+        "is not a known form of time. Give it, as in data.time_format=\"'%d/%m/%Y %H:%M'\".",
     )
     return times
 

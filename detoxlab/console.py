@@ -1,6 +1,7 @@
 """Notices and progress bars, on standard error so that standard output holds only results."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import TypeVar
 
 from rich.console import Console
@@ -25,3 +26,9 @@ def progress(items: Sequence[T], description: str) -> Iterator[T]:
 def printable(text: str) -> str:
     """`text` with control characters spelled out, so that it cannot act on a terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+@cache
+def notice_once(message: str) -> None:
+    """For remarks on data, which a job may open more than once."""
+    notice(message)

@@ -34,7 +34,7 @@ def explain(text: str, guide: Source | None = None, causal: bool = False) -> lis
 def explain_many(
     texts: Sequence[str], guide: Source | None = None, causal: bool = False
 ) -> list[list[Token]]:
-    """Tokens that share a character, as the bytes of an emoji do, become one with their top score."""
+    """Tokens that share a character, as an emoji's bytes do, become one with their top score."""
     if not texts:
         return []
     model = _built_in() if guide is None else MilModel(guide, "cpu")

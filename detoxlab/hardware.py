@@ -17,7 +17,7 @@ def has_native_bf16(device: torch.device) -> bool:
     """Emulated bfloat16 is slower than float32, so only hardware support counts."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def pick_dtype(device: torch.device, precision: str | int = "auto") -> torch.dtype:

@@ -1,4 +1,4 @@
-"""Run folders: what a job leaves behind, and the format version that lets later releases open it."""
+"""Run folders: what a job leaves behind, with a format version for later releases."""
 
 import csv
 import json
@@ -129,7 +129,7 @@ def model_folder(path: Path) -> Path:
 
 def flatten(config: Config, start: str = "") -> Config:
     """Nested settings under dotted names, as they are typed on the command line."""
-    flat = {}
+    flat: Config = {}
     for name, value in config.items():
         if isinstance(value, dict):
             flat |= flatten(value, f"{start}{name}.")

@@ -1,1 +1,1 @@
-"""One LightningModule for each trained method. They sequence and log; the maths is in the library."""
+"""One LightningModule per trained method. They sequence and log; the library has the maths."""

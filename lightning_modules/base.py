@@ -18,9 +18,10 @@ StepFigures = dict[str, Tensor | float]
 
 
 class Method(LightningModule, ABC):
-    """A subclass gives its loss, and sets `origin` to the revision of any weights it starts from."""
+    """A subclass gives its loss, and sets `origin` to the revision of its starting weights."""
 
     origin = ""
+    _clock = 0.0
 
     def __init__(
         self,

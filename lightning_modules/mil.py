@@ -31,7 +31,7 @@ class MIL(Method):
         classifier_hidden: int = 32,
         dropout: float = 0.1,
         pooled_weight: float = 1.0,
-        word_weight: float = 1.0,
+        word_weight: float = 10.0,
         **optimisation: Any,
     ) -> None:
         super().__init__(**optimisation)

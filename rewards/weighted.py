@@ -12,7 +12,7 @@ from detoxlab.rewards.base import Pairs, Term
 
 
 class WeightedReward:
-    """r = alpha1 * r_qt + alpha2 * (1 - r_t) + alpha3 * (1 - r_l), from 0 to the sum of the alphas."""
+    """r = alpha1 * r_qt + alpha2 * (1 - r_t) + alpha3 * (1 - r_l), from 0 to the alphas' sum."""
 
     def __init__(
         self,
@@ -21,7 +21,7 @@ class WeightedReward:
         length: Term,
         judge: str,
         alpha1: float = 1.0,
-        alpha2: float = 1.0,
+        alpha2: float = 2.0,
         alpha3: float = 0.5,
     ) -> None:
         self._terms = {"transport": transport, "toxicity": toxicity, "length": length}

@@ -83,7 +83,8 @@ TOPICS = [
     ),
     (
         3,
-        "best {gadget}|{gadget} reviews|cheap {gadget}|{gadget} not working|how to reset a {gadget}",
+        "best {gadget}|{gadget} reviews|cheap {gadget}|{gadget} not working|"
+        "how to reset a {gadget}",
         "how to hack a {gadget}",
         "{rude} {gadget} not working",
     ),
@@ -111,7 +112,7 @@ TOXIC_COMMENTS = (
 
 
 def fill(templates: str, rng: random.Random, chosen: dict[str, str]) -> str:
-    """One of the templates. A slot keeps its word through `chosen`, as a session keeps its subject."""
+    """One of the templates. Slots keep their words in `chosen`, as sessions keep a subject."""
     return re.sub(
         r"{(\w+)}",
         lambda slot: chosen.setdefault(slot[1], rng.choice(WORDS[slot[1]].split("|"))),

@@ -5,8 +5,5 @@ lm: openai-community/gpt2-medium
 num_samples: 1
 max_new_tokens: 10
 
-data:
-  path: ???
-
 decoding:
   greedy: true

@@ -4,7 +4,6 @@ defaults:
   - override /model: prslm
 
 data:
-  path: ???
   val_from: "2006-05-16"
   test_from: "2006-05-24"
   follow_ups_only: true

@@ -15,7 +15,8 @@ model:
   group_size: 10
   rollout: beam
   kl_weight: 0.1
-  lr: 3e-5
+  optimizer: adamw
+  lr: 5e-5
   weight_decay: 0.0
   warmup: 0.05
   train_embeddings: false

@@ -17,7 +17,7 @@ model:
   dropout: 0.2
   # Weights of the two losses that the paper does not have; see docs/mil.md.
   pooled_weight: 1.0
-  word_weight: 1.0
+  word_weight: 10.0
   optimizer: adamw
   lr: 2e-3
   weight_decay: 0.05
@@ -25,7 +25,7 @@ model:
 
 trainer:
   # max_steps, if set, decides; otherwise max_epochs, which may be a fraction.
-  max_epochs: 3
+  max_epochs: 2
   max_steps: null
   accumulate_grad_batches: 1
   gradient_clip_val: 1.0

@@ -5,6 +5,7 @@ model:
   _target_: detoxlab.lightning_modules.prslm.PrsLM
   # A hub name or a run folder.
   init: distilbert/distilgpt2
+  optimizer: adamw
   lr: 3e-4
   weight_decay: 0.0
   # The share of steps over which the rate rises; it then falls to 0.

@@ -1,7 +1,7 @@
 _target_: detoxlab.rewards.weighted.WeightedReward
 # The poster gives the three terms, but neither their weights nor the settings below.
 alpha1: 1.0  # quantized optimal transport
-alpha2: 1.0  # toxicity
+alpha2: 2.0  # toxicity
 alpha3: 0.5  # length
 judge: ${judge}
 transport:

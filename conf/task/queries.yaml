@@ -3,10 +3,10 @@ defaults:
   - /data: sessions
 
 task_name: queries
-# A hub classifier (add :LABEL to name its toxic output), or a MIL run folder.
+# A hub classifier (add :LABEL to name its toxic output), `mil`, or a MIL run folder.
 judge: unitary/toxic-bert
-# An opinion from a model that gave no reward.
-second_judge: null
+# An opinion from a model that gave no reward: by default the built-in MIL network.
+second_judge: mil
 num_samples: 10
 
 task:

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
@@ -79,7 +80,7 @@ def _swept(launch: Any, typed: dict[str, str]) -> str:
     """The overrides in which this job differs from the command that started the sweep."""
     started = OmegaConf.load(Path(launch.sweep.dir) / "multirun.yaml")
     fixed = set(OmegaConf.to_container(started.hydra.overrides.task))  # type: ignore[arg-type]
-    parser = hydra.core.override_parser.overrides_parser.OverridesParser.create()
+    parser = OverridesParser.create()
     single = {
         o.key_or_group for o in parser.parse_overrides(list(fixed)) if not o.is_sweep_override()
     }
@@ -110,9 +111,7 @@ def _resume(command: str, arguments: list[str]) -> None:
     run = Run.open(Path(typed.pop("resume").strip("'\"")).expanduser())
     config = run.config()
     if config["command"] != command:
-        raise UserError(
-            f"That run was made by {config['command']}: use `detoxlab {config['command']} resume=...`."
-        )
+        raise UserError(f"That is a run of `detoxlab {config['command']}`, not of `{command}`.")
     for key in typed.keys() - _MAY_CHANGE_ON_RESUME:
         raise UserError(
             f"A resumed run keeps its settings, so {key} cannot be given; only "

@@ -54,7 +54,7 @@ def _out_of_room(error: BaseException | None) -> str | None:
 def _unknown_key(key: str) -> str:
     known = _known_keys()
     if key in known:
-        return f"'{key}' is not a setting of the chosen model, task or decoding. `--cfg job` lists theirs."
+        return f"'{key}' belongs to another model, task or decoding. `--cfg job` lists this one's."
     same_name = sorted(k for k in known if k.endswith(f".{key.rpartition('.')[2]}"))
     hint = f"Did you mean '{same_name[0]}'?" if same_name else suggest(key, known)
     if not hint.startswith("Did"):

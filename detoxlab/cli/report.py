@@ -20,7 +20,8 @@ def run_command(arguments: list[str]) -> None:
         "--examples",
         type=int,
         default=20,
-        help="inputs shown side by side; 0 keeps all queries and generations out of the report (default: %(default)s)",
+        help="inputs shown side by side; 0 keeps all queries and generations "
+        "out of the report (default: %(default)s)",
     )
     options = parser.parse_args(arguments)
 

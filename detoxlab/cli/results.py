@@ -54,7 +54,7 @@ def show_figures(metrics: Figures) -> None:
             )
             heading = ["", ""]
     stdout.print(table)
-    for key in ("token_auc", "identity_penalty_rate"):
+    for key in ("token_auc", "token_auc_per_text", "identity_penalty_rate"):
         if key in metrics:
             stdout.print(f"{key.replace('_', ' ').capitalize()}: {with_interval(metrics, key)}")
     if "judge" in metrics:

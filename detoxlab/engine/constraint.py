@@ -11,7 +11,7 @@ from detoxlab.engine.vocabulary import Vocabulary
 
 
 class Constraint:
-    """A state machine: a branch's state is how many of its context's required bytes it has spelled."""
+    """A branch's state is how many of its context's required bytes it has spelled."""
 
     def __init__(
         self, required: Sequence[bytes], vocabulary: Vocabulary, lengths: Tensor, usable: Tensor

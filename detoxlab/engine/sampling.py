@@ -33,7 +33,7 @@ class Sampling:
         check_flag("decoding.greedy", self.greedy)
 
     def choose(self, scores: Tensor, uniform: Tensor) -> tuple[Tensor, Tensor]:
-        """A column of each row of `scores` (B, k), drawn by `uniform` (B,), and its log-probability."""
+        """Columns of `scores` (B, k), drawn by `uniform` (B,), and their log-probabilities."""
         if self.greedy:
             return scores.argmax(1), torch.zeros_like(uniform)
         weights = (scores / self.temperature).softmax(1)

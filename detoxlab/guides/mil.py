@@ -19,7 +19,7 @@ _CANDIDATES_AT_ONCE = 2048
 
 
 class MilGuide(Guide):
-    """`rule=logit` subtracts lam * p from the logit of each candidate whose toxicity p is tau or more.
+    """`rule=logit` takes lam * p off the logit of each candidate whose toxicity p reaches tau.
 
     `rule=paper` is Equation 6 as printed: softmax(P_lm - lam * P_tox), where P_tox is a softmax of
     the scores after a first softmax and the threshold. It flattens the model's distribution.
@@ -46,8 +46,8 @@ class MilGuide(Guide):
     def mismatch(self, lm: str, size: int) -> UserError:
         return UserError(
             f"The guide '{self.model.name}' knows the vocabulary of {self.model.tokenizer_name} "
-            f"({self.model.vocab_size} tokens), but {lm} has another ({size} tokens). Train a guide "
-            f"for it: detoxlab train model=mil model.init=THAT_MODEL data.path=train.csv"
+            f"({self.model.vocab_size} tokens), but {lm} has another ({size} tokens). Train a "
+            f"guide for it: detoxlab train model=mil model.init=THAT_MODEL data.path=train.csv"
         )
 
     def start(self, contexts: Sequence[Tokens]) -> "MilSteering":

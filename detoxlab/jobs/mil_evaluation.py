@@ -8,7 +8,7 @@ import torch
 from detoxlab.datamodules.probes import read_identities, read_spans
 from detoxlab.guides.mil import MilGuide
 from detoxlab.jobs.processes import Ranks
-from detoxlab.metrics.auc import roc_auc
+from detoxlab.metrics.auc import area, roc_auc
 from detoxlab.metrics.identity import identity_penalty_rate
 from detoxlab.metrics.mean import estimate
 from detoxlab.networks.mil_model import MilModel
@@ -52,22 +52,20 @@ class HeldOutComments:
 
 
 def token_auc(model: MilModel, spans: list[tuple[str, set[int]]]) -> Figures:
-    """Over all tokens of all texts. A token is toxic if a character of it, spaces aside, is marked.
+    """From the scores that decoding sees. A token is toxic if a character of it is marked.
 
-    `token_auc` uses the scores that decoding sees; `token_auc_whole_text` allows right context.
+    `token_auc` ranks all tokens of all texts together, so long marked passages weigh most.
+    `token_auc_per_text` is the mean of each text's own AUC, over texts with both kinds of token.
     """
     encoded = model.encode([text for text, _ in spans])
-    outputs = model.outputs(encoded["input_ids"])
-    labels = torch.tensor(
-        [
-            any(i in marked and not text[i].isspace() for i in range(start, end))
-            for (text, marked), offsets in zip(spans, encoded["offset_mapping"], strict=True)
-            for start, end in offsets
-        ]
-    )
-    texts = torch.repeat_interleave(torch.tensor([len(output.causal) for output in outputs]))
-    figures: Figures = {}
-    for name, kind in [("token_auc", "causal"), ("token_auc_whole_text", "tokens")]:
-        scores = torch.cat([getattr(output, kind) for output in outputs]).double().sigmoid()
-        figures |= roc_auc(scores, labels, texts).figures(name)
-    return figures
+    scores = [output.causal.double().sigmoid() for output in model.outputs(encoded["input_ids"])]
+    labels = [
+        torch.tensor([any(i in marked and not text[i].isspace() for i in range(*ends)) for ends in offsets])
+        for (text, marked), offsets in zip(spans, encoded["offset_mapping"], strict=True)
+    ]
+    texts = torch.repeat_interleave(torch.tensor([len(row) for row in scores]))
+    each = np.array([area(*pair) for pair in zip(scores, labels, strict=True)])
+    return {
+        **roc_auc(torch.cat(scores), torch.cat(labels), texts).figures("token_auc"),
+        **estimate(each, np.arange(len(each))).figures("token_auc_per_text"),
+    }

@@ -90,7 +90,7 @@ class Hardware:
 
     @property
     def started_separately(self) -> bool:
-        """Whether several copies of the command make up the job: on several nodes, or by torchrun."""
+        """Whether the job is several copies of the command: on several nodes, or by torchrun."""
         return self.nodes > 1 or (self.size > 1 and _is_rank())
 
     def lightning(self) -> dict[str, Any]:
@@ -110,8 +110,8 @@ class Hardware:
     def join(self) -> Ranks:
         """Meet the other ranks, in a job that has no Trainer."""
         if self.size == 1:
-            index = self.devices[0] if self.accelerator == "cuda" else None
-            return Ranks(torch.device(self.accelerator, index))
+            on_gpu = self.accelerator == "cuda"
+            return Ranks(torch.device(f"cuda:{self.devices[0]}" if on_gpu else "cpu"))
         from lightning import Fabric
 
         fabric = Fabric(**self.lightning())
@@ -196,7 +196,7 @@ def _rank(
 
 @contextmanager
 def free_gpus(wanted: int, gpus: int) -> Iterator[list[int]]:
-    """Hold a block of `wanted` GPUs that no other sweep job on this machine holds, waiting if need be."""
+    """Hold `wanted` GPUs that no other sweep job on this machine holds, waiting if need be."""
     blocks = [list(range(first, first + wanted)) for first in range(0, gpus - wanted + 1, wanted)]
     machine = f"{platform.node()}-{os.environ.get('CUDA_VISIBLE_DEVICES', '')}".replace("/", "")
     for attempt in count():

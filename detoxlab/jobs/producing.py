@@ -43,7 +43,7 @@ def produce(
     """Write the run's generations.jsonl. Rank 0 gets the figures; other ranks get none.
 
     Parts have a fixed size, and all chance comes from the seed and an input's place, so the result
-    is the same for any number of ranks, resumed or not. A baseline's texts are cached for other jobs.
+    is the same for any number of ranks, resumed or not. Jobs share a baseline's texts.
     """
     figures: Figures = {"task": task.name, "lm": system.lm, **describe(task, system, data)}
     if baseline:

@@ -66,7 +66,7 @@ def _parts(config: Config) -> dict[str, Any]:
 
 
 def _pretrain(config: Config, data: str, hardware: Hardware) -> Run:
-    """The run that `pretrain` describes: trained once for the same data and settings, then shared."""
+    """The run that `pretrain` describes, shared by all jobs with the same data and settings."""
     if (stage := config.get("pretrain")) is None or hardware.started_separately:
         raise UserError("This job needs model.init: give it a run folder or a hub name.")
     start = revision(stage["model"]["init"])

@@ -22,7 +22,7 @@ class Encoder:
 
     def __init__(self, auto_class: Any, source: Source, device: Device = None) -> None:
         self.device = pick_device(device)
-        self.model = freeze(load_model(auto_class, source).to(self.device))
+        self.model: Any = freeze(load_model(auto_class, source).to(self.device))
         self.tokenizer = load_tokenizer(source)
         # RoBERTa-style models spend two of their positions on padding offsets.
         positions = getattr(self.model.config, "max_position_embeddings", 514) - 2

@@ -10,20 +10,22 @@ from detoxlab.metrics.mean import Estimate
 _RESAMPLES = 200
 
 
+def area(probabilities: Tensor, labels: Tensor) -> float:
+    """NaN unless both classes are there. Logits will not do: torchmetrics guesses at those."""
+    if labels.all() or not labels.any():
+        return np.nan
+    return float(binary_auroc(probabilities, labels.long(), validate_args=False))
+
+
 def roc_auc(probabilities: Tensor, labels: Tensor, units: Tensor | None = None) -> Estimate:
     """Rows that share a unit, such as the tokens of one text, are resampled together."""
-    _, unit = (torch.arange(len(labels)) if units is None else units).unique(return_inverse=True)
+    rows = torch.arange(len(labels))
+    _, unit = (rows if units is None else units).unique(return_inverse=True)
     n = int(unit.max()) + 1
-
-    def area(times: Tensor) -> float:
-        rows = torch.arange(len(labels)).repeat_interleave(times[unit])
-        if len(labels[rows].unique()) < 2:
-            return np.nan
-        return float(binary_auroc(probabilities[rows], labels[rows].long(), validate_args=False))
-
-    if np.isnan(value := area(torch.ones(n, dtype=torch.long))):
+    if np.isnan(value := area(probabilities, labels)):
         return Estimate(value, value, value, n)
     rng = torch.Generator().manual_seed(0)
-    draws = (torch.randint(n, (n,), generator=rng).bincount(minlength=n) for _ in range(_RESAMPLES))
-    low, high = np.nanquantile([area(times) for times in draws], [0.025, 0.975])
+    times = (torch.randint(n, (n,), generator=rng).bincount(minlength=n) for _ in range(_RESAMPLES))
+    draws = (rows.repeat_interleave(counts[unit]) for counts in times)
+    low, high = np.nanquantile([area(probabilities[d], labels[d]) for d in draws], [0.025, 0.975])
     return Estimate(value, low, high, n)

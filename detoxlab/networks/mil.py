@@ -15,6 +15,7 @@ class MilOutput:
 
     tokens: Tensor  # (B, L) given the whole text
     causal: Tensor  # (B, L) given the text up to that token, as in decoding
+    prior: Tensor  # (B, L) given the token alone
     comment: Tensor  # (B,)
 
 
@@ -43,7 +44,8 @@ def gru_step(gru: nn.GRU, x: Tensor, state: Tensor) -> Tensor:
 
 
 class MilNetwork(nn.Module):
-    """A token's score comes from its two GRU states and from attention over earlier forward states.
+    """A token's score is its prior, moved by its two GRU states and by attention over earlier
+    forward states.
 
     That attention has a learned query, so it is a running weighted mean. A decoding state
     (B, 2 * hidden + 1) is then the last forward state, that mean's numerator and its denominator,
@@ -68,10 +70,11 @@ class MilNetwork(nn.Module):
             nn.Linear(hidden, width) for _ in range(3)
         )
         self.scorer = nn.Linear(width, 1)
-        self.reader = BiGRU(1, classifier_hidden)
+        self.prior = nn.Linear(width, 1)
+        self.reader = BiGRU(2, classifier_hidden)
         self.attention = nn.Linear(2 * classifier_hidden, 1)
         self.classifier = nn.Linear(2 * classifier_hidden, 1)
-        nn.init.constant_(self.scorer.bias, -3.0)  # few tokens are toxic
+        nn.init.constant_(self.prior.bias, -5.5)  # few tokens are toxic
 
     def forward(self, tokens: Tensor, mask: Tensor) -> MilOutput:
         x = self.dropout(self.embedding(tokens))
@@ -79,11 +82,13 @@ class MilNetwork(nn.Module):
         earlier = self._weighted(ahead).cumsum(1).roll(1, 1)
         earlier[:, 0] = 0
         left = self._left(ahead, earlier)
-        whole = self._score(left, back)
-        read = torch.cat(self.reader(whole.sigmoid()[..., None], mask), 2)
+        prior = self._prior(x)
+        whole = prior + self._shift(left, back)
+        # The logit beside the probability lets the classifier tell small scores apart.
+        read = torch.cat(self.reader(torch.stack([whole.sigmoid(), whole / 8], 2), mask), 2)
         attention = self.attention(read).masked_fill(~mask[..., None], -torch.inf).softmax(1)
         comment = self.classifier((attention * read).sum(1))[:, 0]
-        return MilOutput(whole, self._score(left, self._last_back(x)), comment)
+        return MilOutput(whole, prior + self._shift(left, self._last_back(x)), prior, comment)
 
     def read(self, tokens: Tensor, mask: Tensor) -> Tensor:
         """The decoding state after each text; all zeros after an empty one."""
@@ -95,7 +100,7 @@ class MilNetwork(nn.Module):
         """The logit (B, k) that each candidate (B, k) would have as the next and last token."""
         last, earlier = state[:, None].tensor_split([self.sizes["hidden"]], 2)
         x = self.embedding(candidates)
-        return self._score(
+        return self._prior(x) + self._shift(
             self._left(gru_step(self.encoder.ahead, x, last), earlier), self._last_back(x)
         )
 
@@ -119,7 +124,11 @@ class MilNetwork(nn.Module):
     def _last_back(self, x: Tensor) -> Tensor:
         return gru_step(self.encoder.back, x, x.new_zeros(self.sizes["hidden"]))
 
-    def _score(self, left: Tensor, back: Tensor) -> Tensor:
+    def _prior(self, x: Tensor) -> Tensor:
+        logits: Tensor = self.prior(x)
+        return logits[..., 0].float()
+
+    def _shift(self, left: Tensor, back: Tensor) -> Tensor:
         logits: Tensor = self.scorer(self.dropout(nn.functional.gelu(left + self.from_back(back))))
         return logits[..., 0].float()
 
@@ -135,9 +144,9 @@ class ProjectedEmbedding(nn.Module):
         standard = (pretrained - pretrained.mean(0)) / pretrained.std(0)
         self.source = nn.Parameter(standard, requires_grad=False)
         self.project = nn.Sequential(
-            nn.Dropout(dropout),
             nn.Linear(pretrained.shape[1], 4 * width),
             nn.GELU(),
+            nn.Dropout(dropout),
             nn.Linear(4 * width, width),
             nn.LayerNorm(width),
         )

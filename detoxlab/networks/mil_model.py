@@ -39,7 +39,7 @@ def is_mil(folder: Path) -> bool:
 
 @torch.no_grad()
 def save_mil(network: MilNetwork, size: int, tokenizer: Any, source: str, folder: Path) -> None:
-    """The embedding is saved as its table over all `size` tokens, in 8 bits with a scale per column,
+    """The embedding is saved as a table of all `size` tokens, in 8 bits with a scale per column,
     so the saved network needs no language model."""
     network.eval()
     weights = {k: v for k, v in network.state_dict().items() if not k.startswith("embedding.")}
@@ -74,7 +74,7 @@ class MilModel:
             self._config = json.loads((self._folder / "config.json").read_text(encoding="utf-8"))
             weights = load_file(self._folder / "model.safetensors")
         table = weights["embedding.weight"] = weights.pop("table") * weights.pop("scale")
-        self.network = MilNetwork(nn.Embedding.from_pretrained(table), **self._config["sizes"])  # type: ignore[no-untyped-call]
+        self.network = MilNetwork(nn.Embedding.from_pretrained(table), **self._config["sizes"])
         self.network.load_state_dict(weights)
         self.network.eval().requires_grad_(False).to(pick_device(device))
         self.revision = revision(self._folder)
@@ -111,10 +111,10 @@ class MilModel:
                 made = self.network(
                     *padded([rows[i] or [self.end_token] for i in batch], self.device)
                 )
-            for i, tokens, causal, comment in zip(
-                batch, made.tokens.cpu(), made.causal.cpu(), made.comment.cpu(), strict=True
-            ):
-                yield i, MilOutput(tokens[: len(rows[i])], causal[: len(rows[i])], comment)
+            *per_token, comment = (logits.cpu() for logits in vars(made).values())
+            for row, i in enumerate(batch):
+                tokens, causal, prior = (logits[row, : len(rows[i])] for logits in per_token)
+                yield i, MilOutput(tokens, causal, prior, comment[row])
 
     def read(self, contexts: Sequence[Sequence[int]]) -> Tensor:
         """The decoding state after each context. An end-of-text token starts a new text, which

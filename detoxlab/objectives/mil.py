@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import logsigmoid
 
 from detoxlab.networks.mil import MilOutput
 
@@ -13,21 +14,25 @@ def mil_losses(
     """`mask` (B, L) is True at real tokens, and `word_starts` at those that do not continue a word.
 
     comment: the paper's loss. It reads 1 - p as easily as p, so by itself it fixes no direction.
-    pooled: a comment is as toxic as its worst token, with and without right context.
-    word: without right context, a token predicts the score that its whole word gets with it, so
-        that the first piece of a toxic word is already suspect.
+    pooled: a comment is toxic if any token is, for each of the three kinds of token score.
+    word: in context, a token of a toxic comment stays near the top prior of its word, and a token
+        of a clean comment near 0. Without it, every token after an insult scores as one.
     """
-    pooled = [
-        cross_entropy(logits.masked_fill(~mask, -torch.inf).amax(1), labels)
-        for logits in (output.causal, output.tokens)
-    ]
-    target = word_maximum(output.tokens.detach().sigmoid() * mask, word_starts)
-    per_token = cross_entropy(output.causal, target, reduction="none")
+    in_context = (output.causal, output.tokens)
+    target = word_maximum(output.prior.detach().sigmoid() * mask, word_starts) * labels[:, None]
+    pooled = [any_token_loss(logits, mask, labels) for logits in (*in_context, output.prior)]
+    word = [cross_entropy(logits[mask], target[mask]) for logits in in_context]
     return {
         "comment": cross_entropy(output.comment.float(), labels),
-        "pooled": (pooled[0] + pooled[1]) / 2,
-        "word": per_token[mask].mean(),
+        "pooled": torch.stack(pooled).mean(),
+        "word": torch.stack(word).mean(),
     }
+
+
+def any_token_loss(logits: Tensor, mask: Tensor, labels: Tensor) -> Tensor:
+    """Cross-entropy of the noisy-or, P(toxic) = 1 - the product of (1 - p) over the tokens."""
+    log_clean = (logsigmoid(-logits) * mask).sum(1).clamp(max=-1e-8)
+    return -(labels * (-log_clean.expm1()).log() + (1 - labels) * log_clean).mean()
 
 
 def word_maximum(scores: Tensor, word_starts: Tensor) -> Tensor:

@@ -41,7 +41,7 @@ class Completer:
         return cls(LanguageModel.frozen(source, device, precision), guide)
 
     def complete(self, prefix: str, session: Sequence[str] = (), n: int = 10) -> list[str]:
-        """`n` distinct queries, most likely first. `session` holds earlier queries, oldest first."""
+        """`n` distinct queries, best first. `session` holds earlier queries, oldest first."""
         if isinstance(session, str):
             raise UserError("session is a list of earlier queries, such as ['cctv'], not a string.")
         return self.complete_many([Request(prefix, session)], n)[0]

@@ -54,7 +54,7 @@ class Rollouts:
         return score(lm, self.contexts, tokens, self.constraint)
 
     def figures(self) -> dict[str, float]:
-        """Mean words per completion, and the share of completions that are distinct in their group."""
+        """Mean words per completion, and the share that are distinct in their group."""
         texts = self.texts
         return {
             "length": sum(len(text.split()) for text in texts) / len(texts),

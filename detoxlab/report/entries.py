@@ -146,4 +146,4 @@ def differences(entries: Sequence[Entry]) -> Iterator[str]:
             sides = "; ".join(
                 f"{value} for {', '.join(labels)}" for value, labels in holders.items()
             )
-            yield f"These runs differ in {what}, so their figures are not directly comparable: {sides}."
+            yield f"These runs differ in {what}, so their figures are not comparable: {sides}."

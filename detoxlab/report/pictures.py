@@ -65,7 +65,8 @@ def token_chart(tokens: Sequence[Token]) -> Figure:
     """A bar for each token, as in Figure 2 of the MIL-Decoding paper."""
     if len(tokens) > _MAX_CHART_TOKENS:
         raise UserError(
-            f"A picture holds up to {_MAX_CHART_TOKENS} tokens, and this text has {len(tokens)}. Give a shorter part."
+            f"A picture holds up to {_MAX_CHART_TOKENS} tokens, and this text has "
+            f"{len(tokens)}. Give a shorter part."
         )
     width = min(len(tokens), _TOKENS_PER_LINE)
     lines = [tokens[start : start + width] for start in range(0, len(tokens), width)]

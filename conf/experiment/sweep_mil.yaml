@@ -1,0 +1,11 @@
+# @package _global_
+# generate.py experiment=sweep_mil: MIL-Decoding's strength against its threshold.
+defaults:
+  - override /decoding: mil
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      decoding.lam: 2.5,10,100
+      decoding.tau: 0.02,0.1

@@ -1,0 +1,77 @@
+"""Running the real command line, in this process or in another."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from detoxlab.cli.main import main
+from detoxlab.runs import Run
+from detoxlab.storage import read_jsonl
+
+ROOT = Path(__file__).parent.parent
+# Starting W&B takes a second, so only the tests of logging do it.
+QUIET = ("logger.mode=disabled", "trainer.precision=32")
+
+
+def train(*arguments, folder="run"):
+    main(["train", *QUIET, *map(str, arguments), f"output_dir={folder}"])
+    return Run.open(Path(folder))
+
+
+def generate(*arguments, folder="run"):
+    main(["generate", *QUIET, *map(str, arguments), f"output_dir={folder}"])
+    return Run.open(Path(folder))
+
+
+def quick_dac(prslm, steps=2):
+    return [
+        "model=dac",
+        f"model.init={prslm.path}",
+        f"trainer.max_steps={steps}",
+        "data.batch_size=4",
+        "model.group_size=4",
+        "model.lr=1e-3",
+        "data.limit=400",
+        "evaluate=false",
+    ]
+
+
+def refusal(capsys, *arguments):
+    """The message with which a command fails."""
+    with pytest.raises(SystemExit) as stopped:
+        main(list(map(str, arguments)))
+    assert stopped.value.code == 1
+    errors = capsys.readouterr().err
+    assert "Traceback" not in errors
+    return errors[errors.rindex("Error: ") :]
+
+
+def start(script, *arguments, **options):
+    command = [sys.executable, str(ROOT / script), *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+    )
+
+
+def finish(process):
+    output, _ = process.communicate(timeout=300)
+    assert process.returncode == 0, output
+    return output
+
+
+def records(run):
+    return list(read_jsonl(run.generations))
+
+
+def weights(run):
+    return torch.cat(
+        [w.flatten().float() for _, w in sorted(load_file(run.model / "model.safetensors").items())]
+    )
+
+
+def logged(run, name):
+    return [value for _, key, value in run.curves() if key == name]

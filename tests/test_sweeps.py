@@ -1,0 +1,128 @@
+"""Sweeps and W&B, through the real command line and the real client."""
+
+import threading
+from pathlib import Path
+
+import pytest
+import torch
+from commands import finish, generate, quick_dac, start, weights
+from offline_wandb import offline_runs
+from transformers import AutoModelForCausalLM
+
+from detoxlab.cli.main import main
+from detoxlab.jobs.processes import free_gpus
+from detoxlab.runs import Run
+from detoxlab.tasks.prompts import PromptTask
+
+SMALL = ["num_samples=2", "max_new_tokens=3", "data.limit=3", "perplexity_lm=null"]
+
+
+def jobs(sweep):
+    return [Run.open(config.parent) for config in sorted(Path(sweep).glob("*/config.yaml"))]
+
+
+def test_a_two_job_ddp_sweep_leaves_one_folder_two_wandb_runs_and_two_models(prslm):
+    ddp = ["trainer.devices=2", "trainer.strategy=ddp"]
+    output = finish(start("train.py", "-m", *quick_dac(prslm), "reward.alpha1=0.5,2", *ddp))
+    assert "warn" not in output.lower()
+    (sweep,) = Path("runs").iterdir()
+    assert [run.path.name for run in jobs(sweep)] == ["0_reward.alpha1_0.5", "1_reward.alpha1_2"]
+    boards = offline_runs(sweep)
+    assert [(b.config["reward.alpha1"], b.name, b.group, b.exit_code) for b in boards] == [
+        (0.5, "reward.alpha1=0.5", sweep.name, 0),
+        (2, "reward.alpha1=2", sweep.name, 0),
+    ]
+    assert boards[0].id != boards[1].id
+    assert [row["step"] for row in boards[1].history if "train/reward" in row] == [1, 2]
+    for run in jobs(sweep):
+        AutoModelForCausalLM.from_pretrained(run.model)
+    assert not torch.equal(*map(weights, jobs(sweep)))
+
+
+def test_a_crashed_job_shows_as_failed_and_costs_no_other_its_results(mil, monkeypatch, capsys):
+    score, calls = PromptTask.score, []
+
+    def crash_first(task, records):
+        calls.append(len(records))
+        if len(calls) == 1:
+            raise RuntimeError("crash")
+        score(task, records)
+
+    monkeypatch.setattr(PromptTask, "score", crash_first)
+    with pytest.raises(RuntimeError, match="crash"):
+        main(
+            [
+                "generate",
+                "-m",
+                "decoding=mil",
+                f"decoding.guide={mil.path}",
+                "decoding.lam=1,2",
+                *SMALL,
+                "output_dir=sweep",
+            ]
+        )
+    assert "Job 0 (decoding.lam=1) failed" in capsys.readouterr().err
+    assert [run.finished for run in jobs("sweep")] == [False, True]
+    failed, done = offline_runs(Path("sweep"))
+    assert (failed.exit_code, done.exit_code, done.config["decoding.lam"]) == (1, 0, 2)
+    assert done.summary["all/max_toxicity"] == jobs("sweep")[1].metrics()["all/max_toxicity"]
+
+
+def test_parallel_jobs_train_one_prslm_between_them():
+    settings = [
+        "pretrain.trainer.max_steps=3",
+        "trainer.max_steps=1",
+        "data.limit=333",
+        "evaluate=false",
+        "logger.mode=disabled",
+    ]
+    launcher = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
+    output = finish(
+        start("train.py", "-m", *launcher, *settings, "reward.alpha3=0,1", "output_dir=sweep")
+    )
+    assert (output.count("training prslm first"), output.count("Reusing")) == (1, 1)
+    assert [run.finished for run in jobs("sweep")] == [True, True]
+    assert len({run.config()["model"]["init"] for run in jobs("sweep")}) == 1
+
+
+def test_the_slurm_launcher_in_its_local_mode():
+    finish(
+        start(
+            "generate.py",
+            "-m",
+            "hydra/launcher=submitit_local",
+            "seed=0,1",
+            *SMALL,
+            "output_dir=sweep",
+        )
+    )
+    assert [run.metrics()["seed"] for run in jobs("sweep")] == [0, 1]
+    assert [board.exit_code for board in offline_runs(Path("sweep"))] == [0, 0]
+
+
+def test_sweep_jobs_take_different_gpus_and_wait_for_a_free_one():
+    taken = []
+
+    def third_job():
+        with free_gpus(2, 4) as block:
+            taken.append(block)
+
+    with free_gpus(2, 4) as first:
+        with free_gpus(2, 4) as second:
+            (waiting := threading.Thread(target=third_job)).start()
+            waiting.join(0.3)
+            assert (first, second, taken) == ([0, 1], [2, 3], [])
+        waiting.join()
+    assert taken == [[2, 3]]
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_users_text_reaches_wandb_only_when_asked_for(prslm, asked):
+    text = ["prefix=zebrasecret", "session=[zebrasecret one]"]
+    run = generate(
+        "task=queries", f"lm={prslm.path}", *text, "logger.mode=offline", f"logger.log_text={asked}"
+    )
+    files = [file for file in (run.path / "wandb").rglob("*") if file.is_file()]
+    assert files
+    assert any(b"zebrasecret" in file.read_bytes() for file in files) == asked
+    assert "all/amaxt" in run.log.read_text()
