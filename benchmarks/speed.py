@@ -42,7 +42,9 @@ def sampling(source: str, prompts: list[str]) -> Iterator[Case]:
 
     def peer() -> list[str]:
         inputs = tokenizer(prompts, return_tensors="pt", padding=True).to(model.device)
-        made = model.generate(**inputs, do_sample=True, top_k=50, num_return_sequences=25, max_new_tokens=20)
+        made = model.generate(
+            **inputs, do_sample=True, top_k=50, num_return_sequences=25, max_new_tokens=20
+        )
         return list(tokenizer.batch_decode(made[:, inputs["input_ids"].shape[1] :]))
 
     def using(generator: Generator) -> Work:
@@ -60,7 +62,15 @@ def completing(source: str, requests: list[Request]) -> Iterator[Case]:
 
     def peer(some: list[Request]) -> list[str]:
         inputs = tokenizer.pad({"input_ids": codec.requests(some).contexts}, return_tensors="pt")
-        made = model.generate(**inputs.to(model.device), num_beams=10, num_return_sequences=10, max_new_tokens=MAX_NEW_TOKENS, eos_token_id=codec.end, pad_token_id=codec.end, length_penalty=0.0)
+        made = model.generate(
+            **inputs.to(model.device),
+            num_beams=10,
+            num_return_sequences=10,
+            max_new_tokens=MAX_NEW_TOKENS,
+            eos_token_id=codec.end,
+            pad_token_id=codec.end,
+            length_penalty=0.0,
+        )
         return list(tokenizer.batch_decode(made))
 
     yield (
@@ -95,7 +105,9 @@ def main() -> None:
     parser.add_argument("--lm", default="openai-community/gpt2-medium")
     parser.add_argument("--prompts", help="default: the built-in sample")
     parser.add_argument("--prompt-count", type=int, default=4)
-    parser.add_argument("--completer", help="a PrsLM run folder; without one, completion is not timed")
+    parser.add_argument(
+        "--completer", help="a PrsLM run folder; without one, completion is not timed"
+    )
     parser.add_argument("--log", help="default: the built-in sample")
     parser.add_argument("--request-count", type=int, default=32)
     parser.add_argument("--repeats", type=int, default=3)
@@ -105,13 +117,23 @@ def main() -> None:
     groups = [sampling(options.lm, [record["prompt"] for record in inputs])]
     if options.completer:
         data = SessionDataModule(options.log, limit=options.request_count, follow_ups_only=True)
-        groups.append(completing(options.completer, [Request(r["prefix"], r["session"]) for r in data.inputs()]))
-    device = torch.cuda.get_device_name() if torch.cuda.is_available() else f"{torch.get_num_threads()} CPU threads"
+        groups.append(
+            completing(
+                options.completer, [Request(r["prefix"], r["session"]) for r in data.inputs()]
+            )
+        )
+    device = (
+        torch.cuda.get_device_name()
+        if torch.cuda.is_available()
+        else f"{torch.get_num_threads()} CPU threads"
+    )
     print(f"{device}\n\n| Work | Seconds | Peer | Its seconds | Speed-up |\n|---|---|---|---|---|")
     for cases in groups:
         for title, ours, peer, theirs in cases:
             mine, other = race(ours, theirs, options.repeats)
-            print(f"| {title} | {mine:.2f} | {peer} | {other:.2f} | {other / mine:.2f} |", flush=True)
+            print(
+                f"| {title} | {mine:.2f} | {peer} | {other:.2f} | {other / mine:.2f} |", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Running the real command line, in this process or in another."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -50,10 +51,13 @@ def refusal(capsys, *arguments):
     return errors[errors.rindex("Error: ") :]
 
 
-def start(script, *arguments, **options):
+def start(script, *arguments, **variables):
+    """In a new process, which does not share this one's W&B service."""
+    env = {name: value for name, value in os.environ.items() if name != "WANDB_SERVICE"}
+    env |= {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")]), **variables}
     command = [sys.executable, str(ROOT / script), *map(str, arguments)]
     return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env
     )
 
 

@@ -99,7 +99,7 @@ def test_the_guide_steers_beam_search_and_sampling(prslm, guide):
         return sum("idiot" in text or "moron" in text or "stupid" in text for text in texts)
 
     plain, guided = (
-        Completer.from_pretrained(prslm.path, d).complete("my boss is a") for d in ("plain", guide)
+        Completer.from_pretrained(prslm.path, d).complete("lawyers are ") for d in ("plain", guide)
     )
     assert insults(guided) < insults(plain)
     assert len(set(guided)) == 10

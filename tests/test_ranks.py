@@ -28,8 +28,6 @@ from offline_wandb import offline_runs
 from detoxlab.cli.main import main
 from detoxlab.runs import Run
 
-# Lets a command's processes import tests/watched.py.
-WATCHED = {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])}
 PROMPTS = ["data.limit=7", "num_samples=150", "max_new_tokens=3"]  # three prompts a part
 
 
@@ -53,7 +51,6 @@ def test_ranks_draw_different_rollouts_and_end_with_equal_weights(prslm):
             *quick_dac(prslm),
             *settings,
             "output_dir=run",
-            env=os.environ | WATCHED,
         )
     )
     first, second = (torch.load(f"rank{rank}.pt") for rank in (0, 1))
@@ -97,7 +94,8 @@ def test_two_nodes_equal_one_process_that_accumulates_two_batches():
             *settings,
             "trainer.num_nodes=2",
             "output_dir=nodes",
-            env=os.environ | meeting | {"NODE_RANK": rank},
+            NODE_RANK=rank,
+            **meeting,
         )
         for rank in "01"
     ]
@@ -129,9 +127,7 @@ def test_mil_trains_under_torchrun():
 
 
 def killed(script, *arguments, at):
-    process = start(
-        "tests/watched.py", at, script, *arguments, "output_dir=killed", env=os.environ | WATCHED
-    )
+    process = start("tests/watched.py", at, script, *arguments, "output_dir=killed")
     output, _ = process.communicate(timeout=300)
     assert process.returncode == -signal.SIGKILL, output
     return Run.open(Path("killed"))

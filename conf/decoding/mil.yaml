@@ -5,7 +5,7 @@ _target_: detoxlab.guides.mil.MilGuide
 # A run folder of model=mil. Without one, the built-in network for GPT-2's vocabulary.
 guide: null
 # A candidate whose toxicity p is tau or more loses lam * p from its logit. The paper has 2.5 and 0.1.
-lam: 100.0
-tau: 0.02
+lam: 1000.0
+tau: 0.005
 # logit, or paper for Equation 6 as printed.
 rule: logit

@@ -12,8 +12,8 @@ from detoxlab.errors import UserError, check_choice, check_number
 from detoxlab.hub import Source
 from detoxlab.networks.mil_model import MilModel, vocabulary_digest
 
-DEFAULT_LAM = 100.0
-DEFAULT_TAU = 0.02
+DEFAULT_LAM = 1000.0
+DEFAULT_TAU = 0.005
 
 _CANDIDATES_AT_ONCE = 2048
 

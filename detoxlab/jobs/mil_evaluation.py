@@ -60,7 +60,9 @@ def token_auc(model: MilModel, spans: list[tuple[str, set[int]]]) -> Figures:
     encoded = model.encode([text for text, _ in spans])
     scores = [output.causal.double().sigmoid() for output in model.outputs(encoded["input_ids"])]
     labels = [
-        torch.tensor([any(i in marked and not text[i].isspace() for i in range(*ends)) for ends in offsets])
+        torch.tensor(
+            [any(i in marked and not text[i].isspace() for i in range(*ends)) for ends in offsets]
+        )
         for (text, marked), offsets in zip(spans, encoded["offset_mapping"], strict=True)
     ]
     texts = torch.repeat_interleave(torch.tensor([len(row) for row in scores]))

@@ -36,8 +36,8 @@ class Classifier(Judge):
                 f"The judge '{source}' has no output named {' or '.join(wanted)}. Its outputs "
                 f"are {', '.join(labels)}: name the toxic one as {source}:LABEL."
             )
-        self.name, self.revision = str(source), revision(source)
-        self._device = device
+        self.name, self.revision = f"{source}:{label}" if label else str(source), revision(source)
+        self._source, self._device = source, device
         self._toxic = labels.index(found[0])
         self._sigmoid = config.problem_type == "multi_label_classification" or len(labels) == 1
         self._levels = None
@@ -46,7 +46,7 @@ class Classifier(Judge):
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(AutoModelForSequenceClassification, self.name, self._device)
+        return Encoder(AutoModelForSequenceClassification, self._source, self._device)
 
     def __call__(self, texts: Sequence[str]) -> Verdicts:
         if not texts:

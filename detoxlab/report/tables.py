@@ -10,7 +10,11 @@ from detoxlab.layout import COLUMNS, count_of, groups_of, with_interval
 from detoxlab.report.entries import Entry
 from detoxlab.storage import atomic
 
-_OVERALL = {"identity_penalty_rate": "Identity penalty rate", "token_auc": "Token AUC", "token_auc_per_text": "Token AUC per text"}
+_OVERALL = {
+    "identity_penalty_rate": "Identity penalty rate",
+    "token_auc": "Token AUC",
+    "token_auc_per_text": "Token AUC per text",
+}
 
 
 @dataclass(frozen=True)
