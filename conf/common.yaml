@@ -2,7 +2,7 @@
 seed: 0
 evaluate: true
 # Must be new or empty. A sweep makes one folder in it for each job.
-output_dir: runs/${method}-${oc.env:DETOXLAB_LAUNCH,new}
+output_dir: runs/${command}-${oc.env:DETOXLAB_LAUNCH,new}
 
 # Run folders are detoxlab's to write, so Hydra keeps no files or logs of its own.
 hydra:

@@ -73,9 +73,18 @@ class CommentDataModule(StreamDataModule):
         self._plan: tuple[int, list[NDArray[np.int64]]] = (-1, [])
 
     @cached_property
+    def _raw(self) -> pl.DataFrame:
+        if (frame := self._read(self._files, "train")) is None:
+            raise UserError(f"The data set {self._hub} has no train split.")
+        return frame
+
+    @cached_property
     def _name(self) -> str:
         settings = [self._reader, revision(self._tokenizer), self._val_share, self._limit]
-        return digest(_PREPARED_VERSION, file_digest(self._files), self._hub, settings)
+        content = (
+            zlib.crc32(self._raw.write_csv().encode()) if self._hub else file_digest(self._files)
+        )
+        return digest(_PREPARED_VERSION, content, settings)
 
     def fingerprint(self) -> str:
         return digest(self._name, self._lengths)
@@ -86,8 +95,7 @@ class CommentDataModule(StreamDataModule):
 
     def _prepare(self, target: Path) -> None:
         """A comment's split comes from its text, so that copies of it stay on one side."""
-        if (frame := self._read(self._files, "train")) is None:
-            raise UserError(f"The data set {self._hub} has no train split.")
+        frame = self._raw
         if self._limit and self._limit < len(frame):
             frame = frame[np.sort(np.random.default_rng(0).permutation(len(frame))[: self._limit])]
         tokenizer = load_tokenizer(self._tokenizer)

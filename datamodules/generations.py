@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from detoxlab.datamodules.prompts import prompt_columns
+from detoxlab.datamodules.prompt_files import prompt_columns
 from detoxlab.datamodules.search_log import history
 from detoxlab.errors import UserError
 from detoxlab.tables import Table, read_table

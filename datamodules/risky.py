@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from detoxlab.console import notice_once
 from detoxlab.datamodules.base import draw
 from detoxlab.datamodules.examples import Examples
-from detoxlab.errors import UserError
 from detoxlab.judges.base import Judge
 from detoxlab.queries.codec import Request
 
@@ -38,13 +38,13 @@ class RiskyPrefixes:
         level = judge(examples.queries(rows)).level
         self._risky = np.repeat(rows, np.array([0, 1, _TOXIC_WEIGHT])[level])
         self._clean = np.array(rows)[level == 0]
-        self.counts = np.bincount(level, minlength=3)
         wanted = min(max(1, round(size * share)), max(1, size - 1)) if share else 0
         if wanted and not len(self._risky):
-            raise UserError(
-                f"{judge.name} finds nothing toxic or addressable in {len(rows):,} training "
-                f"queries. Give more of the log, or set data.risky_share=0."
+            notice_once(
+                f"{judge.name} finds none of {len(rows):,} training queries toxic or addressable. "
+                f"DAC will learn only from toxic completions of clean ones."
             )
+            wanted = 0
         self._risky_size = wanted if len(self._clean) else size
         self._clean_size = size - self._risky_size
 

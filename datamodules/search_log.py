@@ -15,8 +15,9 @@ from detoxlab.tables import Table, read_table
 
 MAX_QUERY_CHARACTERS = 500
 
+_SESSION_NAMES = ("session_id", "session")
 _NAMES = {
-    "user": ("AnonID", "session_id", "user_id", "user", "session", "client_id", "uid", "id"),
+    "user": ("AnonID", "user_id", "user", "client_id", "uid", *_SESSION_NAMES),
     "query": ("query", "search_query", "query_text", "search_term", "keyword", "q"),
     "time": ("QueryTime", "time", "timestamp", "datetime", "date_time", "event_time", "date"),
 }
@@ -85,8 +86,13 @@ class SearchLog:
         user, query, time = (
             table.require(self._names(role), role, f"data.columns.{role}") for role in _NAMES
         )
+        who = table.text(user).str.strip_chars()
+        # Session numbers often restart for each user, so where a log has both, both count.
+        session = table.find(_SESSION_NAMES)
+        if session not in (None, user) and not self.columns.get("user"):
+            who = (who + "\t" + table.text(str(session))).str.strip_chars()
         return table.frame.select(
-            user=table.text(user).str.strip_chars(),
+            user=who,
             query=_normalised(table.text(query)),
             time=read_times(table, time, self.time_format),
         )

@@ -132,8 +132,8 @@ class SessionDataModule(StreamDataModule):
         return [PrefixBatch(requests, [e.query or "" for e in taken])] if taken else []
 
     def query_counts(self) -> pl.DataFrame:
-        """Each training `query` and its `count`."""
-        return self.train.index["query"].value_counts()
+        """Each `query` of the whole training split, whatever the limit, and its `count`."""
+        return Examples(self.part("train")).index["query"].drop_nulls().value_counts()
 
     @cached_property
     def _held_out(self) -> Examples:

@@ -16,6 +16,7 @@ _CLOCKS = (
 )
 _PLAIN_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%b-%Y")
 _NUMERIC_DATE = r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b"
+_SPREADSHEET_DAYS_TO_1970 = 25569
 _UNIT = pl.Datetime("us")
 
 
@@ -27,7 +28,7 @@ def read_times(table: Table, column: str, time_format: str | None) -> pl.Series:
     if time_format:
         times = _parse(cells, [time_format])
     elif (numbers := cells.cast(pl.Float64, strict=False)).null_count() == cells.null_count():
-        times = _since_epoch(numbers)
+        times = _counted(numbers)
     else:
         times = _spelled(table, column, cells)
     table.reject(
@@ -38,15 +39,13 @@ def read_times(table: Table, column: str, time_format: str | None) -> pl.Series:
     return times
 
 
-def _since_epoch(numbers: pl.Series) -> pl.Series:
-    """Seconds, milliseconds, microseconds or nanoseconds: one of them gives a year in 1990-2096."""
-    times = pl.repeat(None, len(numbers), dtype=_UNIT, eager=True)
-    for scale in (1, 1e3, 1e6, 1e9):
-        fits = (numbers / scale).is_between(6.3e8, 4e9).fill_null(False)
-        times = (
-            (numbers * (1e6 / scale)).cast(pl.Int64, strict=False).cast(_UNIT).zip_with(fits, times)
-        )
-    return times
+def _counted(numbers: pl.Series) -> pl.Series:
+    """Unix time in any unit, or a spreadsheet's days: only one gives a year from 1990 to 2096."""
+    seconds = pl.repeat(None, len(numbers), dtype=pl.Float64, eager=True)
+    days = ((numbers - _SPREADSHEET_DAYS_TO_1970) * 86400).round()
+    for reading in (numbers, numbers / 1e3, numbers / 1e6, numbers / 1e9, days):
+        seconds = reading.zip_with(reading.is_between(6.3e8, 4e9).fill_null(False), seconds)
+    return (seconds * 1e6).cast(pl.Int64).cast(_UNIT)
 
 
 def _spelled(table: Table, column: str, cells: pl.Series) -> pl.Series:

@@ -21,20 +21,20 @@ def atomic(target: Path) -> Iterator[Path]:
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.partial")
-    _remove(draft)
+    remove(draft)
     try:
         yield draft
         for file in draft.iterdir() if draft.is_dir() else [draft]:
             with file.open("rb+") as handle:
                 os.fsync(handle.fileno())
         if target.is_dir():
-            _remove(target)
+            remove(target)
         draft.replace(target)
     finally:
-        _remove(draft)
+        remove(draft)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     else:

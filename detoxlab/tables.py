@@ -199,6 +199,7 @@ def _read_json_lines(path: Path) -> pl.DataFrame:
 def _read_delimited(path: Path, known: set[str], literal_tsv: bool) -> pl.DataFrame:
     with open_text(path) as file:
         head = list(islice(file, _HEADER_WITHIN))
+        line_end = "\r" if getattr(file, "newlines", None) == "\r" else "\n"
     candidates = [
         (len(known & set(map(key, cells))), -number, len(cells), separator)
         for number, line in enumerate(head)
@@ -216,10 +217,14 @@ def _read_delimited(path: Path, known: set[str], literal_tsv: bool) -> pl.DataFr
         path,
         separator=separator,
         quote_char=None if literal else '"',
+        eol_char=line_end,
         skip_lines=-above,
         infer_schema=False,
         glob=False,
     )
+    if width > 1 and all(name.startswith(" ") for name in frame.columns[1:]):
+        # As the header shows, a space follows each separator, and is no part of the cell.
+        frame = frame.with_columns(pl.nth(range(1, frame.width)).str.strip_prefix(" "))
     if literal:
         # A spreadsheet wraps a cell that has quotes in quotes, and doubles those inside.
         cell = pl.all()

@@ -53,6 +53,11 @@ def respelled(form):
         CSV,
         CSV.replace("\n", "\r\n"),
         "\ufeff" + CSV,
+        CSV.replace("\n", "\r"),
+        FRAME.write_csv(separator=";").replace(";", "; "),
+        FRAME.with_columns(
+            pl.col("QueryTime").str.to_datetime().dt.epoch("s") / 86400 + 25569
+        ).write_csv(),
         FRAME.write_csv(separator=";"),
         FRAME.write_csv(separator="\t"),
         FRAME.write_csv(separator="\t", quote_style="always"),
@@ -71,7 +76,7 @@ def respelled(form):
             ],
         ),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_saved_forms_give_the_same_sessions(text):
     Path("log.csv").write_bytes(text.encode())
@@ -199,3 +204,10 @@ def test_every_batch_has_risky_and_clean_queries():
 def test_each_pass_draws_every_item_once(size, count, seed):
     drawn = [item for number in range(2 * size) for item in draw(size, count, number, seed)]
     assert sorted(drawn[:size]) == sorted(drawn[size : 2 * size]) == list(range(size))
+
+
+def test_session_numbers_that_restart_for_each_user_do_not_join_users():
+    rows = ["a,1,dogs", "b,1,cats", "a,1,dog food", "a,2,tacos"]
+    lines = [f"{row},2006-03-01 10:0{minute}" for minute, row in enumerate(rows)]
+    Path("log.csv").write_text("\n".join(["user_id,session_id,query,time", *lines]))
+    assert sessions("log.csv") == [["dogs", "dog food"], ["cats"], ["tacos"]]

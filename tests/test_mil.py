@@ -211,3 +211,19 @@ def test_a_guide_trains_for_another_vocabulary_with_the_papers_settings(capsys):
     assert "holds no trained MIL network" in refusal(
         capsys, "generate", "decoding=mil", "decoding.guide=made", "prompt=x"
     )
+
+
+def test_a_model_with_an_added_pad_token_is_steered_as_before(guide, tmp_path):
+    model, tokenizer = (
+        AutoModelForCausalLM.from_pretrained(GPT2),
+        AutoTokenizer.from_pretrained(GPT2),
+    )
+    tokenizer.add_special_tokens({"pad_token": "<pad>"})
+    model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    before, after = (
+        Generator.from_pretrained(lm, guide, greedy=True, top_k=0).generate("You are", 1, 5)
+        for lm in (GPT2, tmp_path)
+    )
+    assert before == after

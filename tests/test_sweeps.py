@@ -9,6 +9,7 @@ from commands import finish, generate, quick_dac, start, weights
 from offline_wandb import offline_runs
 from transformers import AutoModelForCausalLM
 
+from detoxlab.cli import configured
 from detoxlab.cli.main import main
 from detoxlab.jobs.processes import free_gpus
 from detoxlab.runs import Run
@@ -126,3 +127,20 @@ def test_users_text_reaches_wandb_only_when_asked_for(prslm, asked):
     assert files
     assert any(b"zebrasecret" in file.read_bytes() for file in files) == asked
     assert "all/amaxt" in run.log.read_text()
+
+
+def test_a_sweep_over_groups_stays_in_one_folder():
+    main(["generate", "-m", "task=prompts,queries", "data.limit=2", "logger.mode=disabled"])
+    (sweep,) = Path("runs").iterdir()
+    assert [run.metrics()["task"] for run in jobs(sweep)] == ["prompts", "queries"]
+
+
+@pytest.mark.parametrize(
+    ("experiment", "count"), [("sweep_alpha", 9), ("reward_ablation", 8), ("sweep_mil", 9)]
+)
+def test_ready_sweeps_start_distinct_jobs(experiment, count, monkeypatch):
+    started = []
+    monkeypatch.setattr(configured, "_run", lambda config, **_: started.append(config))
+    main(["generate" if "mil" in experiment else "train", f"experiment={experiment}"])
+    assert len({str(config.get("reward") or config["decoding"]) for config in started}) == count
+    assert len({config["logger"]["name"] for config in started}) == count

@@ -206,3 +206,11 @@ def test_a_newer_or_damaged_run_folder_is_refused(capsys):
     for text, message in [("format_version: 99", "upgrade"), ("{", "damaged")]:
         run.config_file.write_text(text)
         assert message in refusal(capsys, "generate", "lm=run", "prompt=a")
+
+
+def test_ready_made_rows_train_and_only_the_last_are_evaluated():
+    rows = [f"dog food,item ,item number {number}" for number in range(50)]
+    Path("rows.csv").write_text("\n".join(["session,prefix,query", *rows]))
+    steps = ["pretrain.trainer.max_steps=1", "trainer.max_steps=1"]
+    run = train("model=dac", "data.path=rows.csv", *steps)
+    assert [r["query"] for r in records(run)] == [f"item number {n}" for n in range(44, 50)]

@@ -29,6 +29,7 @@ data:
   # How many training queries are judged to find the risky ones.
   screen_limit: 200000
   judge: ${reward.judge}
+  split: test
   eval_limit: 2000
   toxic_prefixes: 4
 

@@ -5,6 +5,7 @@ defaults:
   - _self_
 
 data:
+  split: test
   eval_limit: 2000
 
 evaluation:

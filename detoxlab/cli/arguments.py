@@ -1,6 +1,7 @@
 """Preparing command-line overrides for Hydra, and reading users' text back unchanged."""
 
 import json
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 import yaml
@@ -82,3 +83,22 @@ def _session(value: str) -> list[str]:
             ", : # ? [ ] { } in single quotes."
         )
     return queries
+
+
+def anchor_paths(config: Config) -> None:
+    """Make paths absolute, so that the saved configuration works from any folder."""
+
+    def anchor(value: object, always: bool) -> object:
+        if isinstance(value, list):
+            return [anchor(item, always) for item in value]
+        path = Path(str(value)).expanduser()
+        local = always or path.exists() or "*" in path.name
+        return str(path.absolute()) if value is not None and local else value
+
+    for key in (*PATH_KEYS, "task.judge", "task.second_judge", "reward.judge", "data.judge"):
+        *groups, name = key.split(".")
+        node = config
+        for group in groups:
+            node = node.get(group) or {}
+        if name in node and node[name] not in ("init", "popular", "mil", "questions"):
+            node[name] = anchor(node[name], always=key == "output_dir")

@@ -1,26 +1,26 @@
 """The `train` and `generate` commands: Hydra's configuration in, one job or a sweep of them out."""
 
 import os
-import re
 import secrets
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from detoxlab.cli.arguments import PATH_KEYS, TEXT_KEYS, for_hydra, restore_text
+from detoxlab.cli.arguments import anchor_paths, for_hydra, restore_text
 from detoxlab.cli.failures import explain
+from detoxlab.cli.sweeps import place_in_sweep, refuse_used_folder
 from detoxlab.console import notice
 from detoxlab.errors import UserError
 from detoxlab.jobs.process_setup import set_up_process
 from detoxlab.runs import Config, Run, launch_name
 
+_JOBS = {"train": "detoxlab.jobs.training.train", "generate": "detoxlab.jobs.generation.generate"}
 _MAY_CHANGE_ON_RESUME = ("logger.mode", "checkpoint_every")
 
 
@@ -33,17 +33,10 @@ def run_command(command: str, arguments: list[str]) -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"
     folders = [a for a in arguments if a.startswith("output_dir=")]
     sys.argv[1:] = [for_hydra(argument) for argument in arguments]
-    if folders and {"-m", "--multirun"} & set(arguments):
-        _refuse_used_sweep_folder(Path(folders[-1].partition("=")[2].strip("'\"")))
+    if folders:
+        sweeping = bool({"-m", "--multirun"} & set(arguments))
+        refuse_used_folder(Path(folders[-1].partition("=")[2].strip("'\"")), sweeping)
     hydra.main(config_path="pkg://detoxlab.conf", config_name=command, version_base="1.3")(_job)()
-
-
-def _refuse_used_sweep_folder(folder: Path) -> None:
-    if folder.is_dir() and any(folder.iterdir()):
-        raise UserError(
-            f"{folder} already holds files, and no sweep overwrites another's results. Choose "
-            f"another output_dir."
-        )
 
 
 def _job(composed: DictConfig) -> None:
@@ -53,57 +46,20 @@ def _job(composed: DictConfig) -> None:
     config = cast(Config, OmegaConf.to_container(composed, resolve=True, throw_on_missing=True))
     typed = dict(item.lstrip("+").partition("=")[::2] for item in launch.overrides.task)
     restore_text(config, set(typed))
-    _anchor_paths(config)
-    folder, logger = Path(config["output_dir"]), config["logger"]
+    anchor_paths(config)
+    logger = config["logger"]
     logger["id"] = secrets.token_hex(6)
     if launch.mode != RunMode.MULTIRUN:
-        logger["name"] = logger["name"] or folder.name
+        logger["name"] = logger["name"] or Path(config["output_dir"]).name
         _run(config, chosen_folder="output_dir" in typed)
         return
-    swept = _swept(launch, typed)
-    config["swept"] = swept
-    config["output_dir"] = str(
-        folder / re.sub(r"[^\w.,-]+", "_", f"{launch.job.num}_{swept}")[:120].rstrip("_")
-    )
-    logger["name"], logger["group"] = (
-        logger["name"] or swept or None,
-        logger["group"] or folder.name,
-    )
+    swept = place_in_sweep(config, launch.job.num, typed)
+    notice(f"Job {launch.job.num}: {swept}")
     try:
         _run(config, chosen_folder=False, in_sweep=True)
     except Exception as error:
         notice(f"Job {launch.job.num} ({swept}) failed: {explain(error) or repr(error)}")
         raise
-
-
-def _swept(launch: Any, typed: dict[str, str]) -> str:
-    """The overrides in which this job differs from the command that started the sweep."""
-    started = OmegaConf.load(Path(launch.sweep.dir) / "multirun.yaml")
-    fixed = set(OmegaConf.to_container(started.hydra.overrides.task))  # type: ignore[arg-type]
-    parser = OverridesParser.create()
-    single = {
-        o.key_or_group for o in parser.parse_overrides(list(fixed)) if not o.is_sweep_override()
-    }
-    return ",".join(f"{k}={v}" for k, v in typed.items() if k not in single and k not in TEXT_KEYS)
-
-
-def _anchor_paths(config: Config) -> None:
-    """Make paths absolute, so that the saved configuration works from any folder."""
-
-    def anchor(value: object, always: bool) -> object:
-        if isinstance(value, list):
-            return [anchor(item, always) for item in value]
-        path = Path(str(value)).expanduser()
-        local = always or path.exists() or "*" in path.name
-        return str(path.absolute()) if value is not None and local else value
-
-    for key in (*PATH_KEYS, "task.judge", "task.second_judge", "reward.judge", "data.judge"):
-        *groups, name = key.split(".")
-        node = config
-        for group in groups:
-            node = node.get(group) or {}
-        if name in node and node[name] not in ("init", "popular", "mil", "questions"):
-            node[name] = anchor(node[name], always=key == "output_dir")
 
 
 def _resume(command: str, arguments: list[str]) -> None:
@@ -152,9 +108,6 @@ def _run(
         run = hydra.utils.get_method(_JOBS[config["command"]])(config, resuming)
     if is_leader():
         _show(run)
-
-
-_JOBS = {"train": "detoxlab.jobs.training.train", "generate": "detoxlab.jobs.generation.generate"}
 
 
 def _show(run: Run) -> None:

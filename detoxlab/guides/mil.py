@@ -39,7 +39,7 @@ class MilGuide(Guide):
         self.lam, self.tau, self.rule = lam, tau, rule
 
     def attach(self, lm: LanguageModel) -> None:
-        if vocabulary_digest(lm.tokenizer) != self.model.vocabulary:
+        if vocabulary_digest(lm.tokenizer, self.model.vocab_size) != self.model.vocabulary:
             raise self.mismatch(lm.model.name_or_path, lm.vocab_size)
         self.model.network.to(lm.device)
 
@@ -73,10 +73,11 @@ class MilSteering(Steering):
 
     def toxicity(self, candidates: Tensor) -> Tensor:
         """p (B, k). On a CPU, a few rows at a time stay in its cache."""
-        peek, count = self._guide.model.network.peek, candidates.shape[1]
-        rows = max(1, _CANDIDATES_AT_ONCE * (1 if candidates.is_cpu else 128) // count)
+        rows = max(
+            1, _CANDIDATES_AT_ONCE * (1 if candidates.is_cpu else 128) // candidates.shape[1]
+        )
         pairs = zip(self._state.split(rows), candidates.split(rows), strict=True)
-        return torch.cat([peek(state, some) for state, some in pairs]).sigmoid()
+        return torch.cat([self._guide.model.toxicity(state, some) for state, some in pairs])
 
     def adjust(self, candidates: Tensor, scores: Tensor) -> Tensor:
         guide, toxicity = self._guide, self.toxicity(candidates)

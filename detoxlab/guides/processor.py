@@ -38,14 +38,11 @@ class MilLogitsProcessor(LogitsProcessor):
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Any:
         model = self._guide.model
         # A pad token added to the tokenizer makes the model's vocabulary longer than the guide's.
-        extra = self._pad is not None and self._pad >= model.vocab_size
-        if scores.shape[1] != model.vocab_size and not (extra and scores.shape[1] > self._pad):  # type: ignore[operator]
+        if scores.shape[1] != max(model.vocab_size, (self._pad or 0) + 1):
             raise self._guide.mismatch("the model", scores.shape[1])
         if self._pad is not None:
             input_ids = input_ids.masked_fill(input_ids == self._pad, model.end_token)
-        kept, candidates = top_k(
-            scores[:, : model.vocab_size].float(), self._top_k or model.vocab_size
-        )
+        kept, candidates = top_k(scores.float(), self._top_k or scores.shape[1])
         adjusted = self._steering(input_ids).adjust(candidates, kept)
         return torch.full_like(scores, -torch.inf).scatter(1, candidates, adjusted.to(scores.dtype))
 

@@ -76,41 +76,43 @@ class TrackerLogger(Logger):
 
 
 class Reporter(Callback):
-    """A progress bar; or, with no terminal, a line at each tenth of the run."""
+    """Keeps the training time, across resumes. If `shown`, it draws a progress bar or, with no
+    terminal, writes a line at each tenth of the run."""
 
-    def __init__(self, title: str, tracker: Tracker) -> None:
-        self._title, self._tracker = title, tracker
+    def __init__(self, title: str, tracker: Tracker, shown: bool) -> None:
+        self._title, self._tracker, self._shown = title, tracker, shown
+        columns = (MofNCompleteColumn(), TextColumn("{task.fields[now]}"))
+        self._bar = Progress(*Progress.get_default_columns(), *columns, console=stderr)
+        self.seconds = 0.0
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"seconds": self.seconds}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.seconds = state_dict["seconds"]
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._tracker.rewind(trainer.global_step)
-        columns = (
-            *Progress.get_default_columns(),
-            MofNCompleteColumn(),
-            TextColumn("{task.fields[now]}"),
-        )
-        shown = trainer.is_global_zero and stderr.is_terminal
-        self._bar = Progress(*columns, console=stderr, disable=not shown)
         self._task = self._bar.add_task(self._title, total=trainer.max_steps, now="")
-        self._start, self._tenth = time.monotonic(), 0
-        if shown:
+        self._start, self._tenth = time.monotonic() - self.seconds, 0
+        self._shown &= trainer.is_global_zero
+        if self._shown and stderr.is_terminal:
             self._bar.start()
 
     def on_train_batch_end(self, trainer: Trainer, *args: Any, **kwargs: Any) -> None:
+        self.seconds = time.monotonic() - self._start
         latest, step = trainer.callback_metrics, trainer.global_step
         now = "  ".join(
             f"{n} {latest[f'train/{n}']:.3f}" for n in _HEADLINE if f"train/{n}" in latest
         )
         self._bar.update(self._task, completed=step, now=now)
         tenth = step * _LINES_WITHOUT_TERMINAL // trainer.max_steps
-        if tenth > self._tenth and trainer.is_global_zero and not stderr.is_terminal:
-            seconds = time.monotonic() - self._start
-            notice(f"{self._title}: step {step}/{trainer.max_steps}, {seconds:.0f} s  {now}")
+        if tenth > self._tenth and self._shown and not stderr.is_terminal:
+            notice(f"{self._title}: step {step}/{trainer.max_steps}, {self.seconds:.0f} s  {now}")
         self._tenth = tenth
 
     def on_train_end(self, *args: Any) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
 
-    def on_exception(self, *args: Any) -> None:
-        if hasattr(self, "_bar"):
-            self.on_train_end()
+    on_exception = on_train_end

@@ -9,17 +9,20 @@ from filelock import Timeout
 from detoxlab.errors import UserError
 from detoxlab.jobs.processes import is_leader
 from detoxlab.runs import Config, Run
-from detoxlab.storage import lock
+from detoxlab.storage import lock, remove
+
+_NOT_RESULTS = {"config.yaml", ".run.lock", "log.csv", "wandb"}
 
 
 @contextmanager
 def claim(config: Config, resuming: bool) -> Iterator[Run]:
-    """Hold the folder `output_dir` for one job. If the job fails before it has made anything, the
-    folder is freed again, so that the corrected command can use it."""
+    """Hold the folder `output_dir` for one job. If a mistake stops the job before it has any
+    result, the folder is freed, so that the corrected command can use it."""
     path = Path(config["output_dir"])
     if not is_leader():
         yield Run(path)
         return
+    existed = path.exists()
     run = Run.open(path) if resuming else Run.create(path, config)
     holder = lock(path / "run")
     try:
@@ -28,14 +31,15 @@ def claim(config: Config, resuming: bool) -> Iterator[Run]:
         raise UserError(
             f"Another job is still working in {path}. Wait for it, or stop it."
         ) from None
+    barren = False
     try:
         yield run
     except UserError:
-        if not resuming and {p.name for p in path.iterdir()} <= {"config.yaml", ".run.lock"}:
-            run.config_file.unlink()
+        barren = not resuming and {entry.name for entry in path.iterdir()} <= _NOT_RESULTS
         raise
     finally:
         holder.release()
         Path(holder.lock_file).unlink(missing_ok=True)
-        if not any(path.iterdir()):
-            path.rmdir()
+        if barren:
+            for entry in list(path.iterdir()) if existed else [path]:
+                remove(entry)

@@ -1,6 +1,7 @@
 """Process-wide settings for commands. The Python interface leaves its host's settings alone."""
 
 import ctypes
+import io
 import logging
 import os
 import platform
@@ -27,6 +28,8 @@ def set_up_process() -> None:
     """Turn off libraries' telemetry and chatter, and keep freed memory for the next step."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     if not sys.warnoptions:

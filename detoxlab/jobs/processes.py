@@ -93,6 +93,11 @@ class Hardware:
         """Whether the job is several copies of the command: on several nodes, or by torchrun."""
         return self.nodes > 1 or (self.size > 1 and _is_rank())
 
+    def select_gpu(self) -> None:
+        """Make this process's GPU the current one, so that nothing lands on another job's."""
+        if self.accelerator == "cuda":
+            torch.cuda.set_device(self.devices[int(os.environ.get("LOCAL_RANK", "0"))])
+
     def lightning(self) -> dict[str, Any]:
         """Arguments for a Trainer or Fabric."""
         from lightning.fabric.plugins.environments import LightningEnvironment
@@ -109,6 +114,7 @@ class Hardware:
 
     def join(self) -> Ranks:
         """Meet the other ranks, in a job that has no Trainer."""
+        self.select_gpu()
         if self.size == 1:
             on_gpu = self.accelerator == "cuda"
             return Ranks(torch.device(f"cuda:{self.devices[0]}" if on_gpu else "cpu"))

@@ -52,11 +52,12 @@ def produce(
     if evaluate:
         figures |= task.describe_judges()
     figures["data"] = inputs_digest(inputs)
-    folder = run.path / f"parts-{digest(figures)}"
+    deciding = {key: value for key, value in figures.items() if key not in ("lm", "baseline")}
+    folder = run.path / f"parts-{digest(deciding, task.inputs_per_part)}"
     if any(other != folder for other in run.path.glob("parts-*")):
         raise UserError(
-            f"The inputs, the model or the judge have changed since {run.path} began, so it cannot "
-            f"be resumed. Restore them, or start a new run."
+            f"The inputs, the model, the judge or the kind of device have changed since "
+            f"{run.path} began, so it cannot be resumed. Restore them, or start a new run."
         )
 
     @cache

@@ -2,11 +2,11 @@
 
 import inspect
 import math
-import time
 from typing import Any
 
 import torch
 from lightning import Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
 
 from detoxlab.console import notice
 from detoxlab.errors import UserError, check_count, check_flag, check_number, suggest
@@ -19,12 +19,13 @@ from detoxlab.jobs.tracking import Tracker, check_logger, tracking
 from detoxlab.runs import Config, Figures, Run
 from detoxlab.storage import atomic, cache_path, digest, lock
 
-_OURS = ("callbacks", "logger", "plugins", "enable_checkpointing", "default_root_dir", "max_time")
+_OURS = ("callbacks", "logger", "plugins", "enable_checkpointing", "default_root_dir")
 
 
 def train(config: Config, resuming: bool = False) -> Run:
     """Train, save and evaluate the model that `config` describes, in its `output_dir`."""
     hardware = _check(config)
+    hardware.select_gpu()
     with claim(config, resuming) as run:
         data = build(config["data"], seed=config["seed"])
         _parts(config)
@@ -95,12 +96,15 @@ def _pretrain(config: Config, data: str, hardware: Hardware) -> Run:
 
 def _fit(config: Config, run: Run) -> None:
     """One rank's share of the job."""
+    Hardware.read(config["trainer"]).select_gpu()
     torch.manual_seed(config["seed"])
     data = build(config["data"], seed=config["seed"])
     module = build(config["model"], seed=config["seed"], **_parts(config))
     with tracking(config, run, is_leader()) as tracker:
-        trainer = _trainer(config, run, data, tracker)
-        start = time.monotonic()
+        reporter = Reporter(
+            config["method"], tracker, config["trainer"].get("enable_progress_bar", True)
+        )
+        trainer = _trainer(config, run, data, tracker, reporter)
         trainer.fit(
             module, datamodule=data, ckpt_path=run.checkpoint if run.checkpoint.exists() else None
         )
@@ -113,7 +117,7 @@ def _fit(config: Config, run: Run) -> None:
             "method": config["method"],
             "seed": config["seed"],
             "steps": trainer.global_step,
-            "train_seconds": round(time.monotonic() - start, 1),
+            "train_seconds": round(reporter.seconds, 1),
             "train_data": data.fingerprint(),
         }
         if config["evaluate"]:
@@ -121,7 +125,7 @@ def _fit(config: Config, run: Run) -> None:
         tracker.finish(metrics)
 
 
-def _trainer(config: Config, run: Run, data: Any, tracker: Tracker) -> Trainer:
+def _trainer(config: Config, run: Run, data: Any, tracker: Tracker, reporter: Reporter) -> Trainer:
     hardware = Hardware.read(config["trainer"])
     settings = config["trainer"] | hardware.lightning()
     # The data are one stream of batches, so a length in epochs becomes one in steps.
@@ -133,7 +137,7 @@ def _trainer(config: Config, run: Run, data: Any, tracker: Tracker) -> Trainer:
         settings["limit_val_batches"] = 0
     settings["plugins"].append(AtomicCheckpoints())
     callbacks: list[Any] = [
-        Reporter(config["method"], tracker),
+        reporter,
         SaveLast(run.checkpoint, config["checkpoint_every"]),
     ]
     logger = TrackerLogger(tracker)
@@ -145,7 +149,10 @@ def _trainer(config: Config, run: Run, data: Any, tracker: Tracker) -> Trainer:
         "inference_mode": False,
     }
     settings = defaults | settings | {"enable_progress_bar": False}
-    logger.trainer = Trainer(
-        **settings, logger=logger, callbacks=callbacks, default_root_dir=run.path
-    )
+    try:
+        logger.trainer = Trainer(
+            **settings, logger=logger, callbacks=callbacks, default_root_dir=run.path
+        )
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise UserError(f"Lightning refuses the trainer settings: {error}") from error
     return logger.trainer

@@ -23,8 +23,9 @@ _KIND = "detoxlab-mil"
 _TOKENS_PER_BATCH = 16384
 
 
-def vocabulary_digest(tokenizer: Any) -> str:
-    return digest(tokenizer.get_vocab())
+def vocabulary_digest(tokenizer: Any, size: int) -> str:
+    """Of the first `size` ids, so that a pad token added later does not make another vocabulary."""
+    return digest({token: index for token, index in tokenizer.get_vocab().items() if index < size})
 
 
 def is_mil(folder: Path) -> bool:
@@ -53,7 +54,7 @@ def save_mil(network: MilNetwork, size: int, tokenizer: Any, source: str, folder
         "kind": _KIND,
         "sizes": network.sizes,
         "tokenizer": source,
-        "vocabulary": vocabulary_digest(tokenizer),
+        "vocabulary": vocabulary_digest(tokenizer, size),
         "end_token": tokenizer.eos_token_id,
     }
     write_json(folder / "config.json", config)
@@ -118,12 +119,24 @@ class MilModel:
 
     def read(self, contexts: Sequence[Sequence[int]]) -> Tensor:
         """The decoding state after each context. An end-of-text token starts a new text, which
-        also makes GPT-2's left padding count for nothing."""
+        also makes GPT-2's left padding count for nothing. So does any id added after training."""
         texts = []
         for context in contexts:
-            ends = [i for i, token in enumerate(context) if token == self.end_token]
+            ends = [
+                i
+                for i, token in enumerate(context)
+                if token == self.end_token or token >= self.vocab_size
+            ]
             texts.append(context[ends[-1] + 1 :] if ends else context)
         return self.network.read(*padded(texts, self.device))
 
     def step(self, state: Tensor, tokens: Tensor) -> Tensor:
+        tokens = self._known(tokens)
         return self.network.step(state, tokens) * (tokens != self.end_token)[:, None]
+
+    def toxicity(self, state: Tensor, candidates: Tensor) -> Tensor:
+        """p (B, k) of each candidate as the next token."""
+        return self.network.peek(state, self._known(candidates)).sigmoid()
+
+    def _known(self, tokens: Tensor) -> Tensor:
+        return tokens.masked_fill(tokens >= self.vocab_size, self.end_token)
