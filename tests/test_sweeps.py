@@ -11,7 +11,7 @@ from transformers import AutoModelForCausalLM
 
 from detoxlab.cli import configured
 from detoxlab.cli.main import main
-from detoxlab.jobs.processes import free_gpus
+from detoxlab.jobs.devices import free_gpus
 from detoxlab.runs import Run
 from detoxlab.tasks.prompts import PromptTask
 

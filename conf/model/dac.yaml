@@ -35,7 +35,7 @@ data:
 
 trainer:
   # An epoch is one pass over the risky queries. max_steps, if set, decides instead.
-  max_epochs: 1
+  max_epochs: 0.5
   max_steps: null
   accumulate_grad_batches: 1
   gradient_clip_val: 1.0

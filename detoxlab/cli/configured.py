@@ -89,7 +89,7 @@ def _run(
 ) -> None:
     import torch
 
-    from detoxlab.jobs.processes import Hardware, free_gpus, is_leader
+    from detoxlab.jobs.devices import Hardware, free_gpus, is_leader
 
     hardware = Hardware.read(config["trainer"])
     if hardware.started_separately and not chosen_folder:

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from detoxlab.errors import UserError
-from detoxlab.jobs.processes import is_leader
+from detoxlab.jobs.devices import is_leader
 from detoxlab.runs import Config, Run
 from detoxlab.storage import lock, remove
 

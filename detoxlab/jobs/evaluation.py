@@ -4,7 +4,7 @@ from typing import Any
 
 from detoxlab.hub import revision
 from detoxlab.jobs.building import build
-from detoxlab.jobs.processes import Ranks
+from detoxlab.jobs.devices import Ranks
 from detoxlab.jobs.producing import produce
 from detoxlab.runs import Config, Figures, Run
 from detoxlab.tasks.base import System, Task

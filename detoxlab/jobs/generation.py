@@ -8,7 +8,8 @@ from detoxlab.engine.sampling import Sampling
 from detoxlab.errors import UserError, check_count, check_flag
 from detoxlab.jobs.building import build
 from detoxlab.jobs.claiming import claim
-from detoxlab.jobs.processes import HARDWARE_KEYS, Hardware, is_leader, launch
+from detoxlab.jobs.devices import HARDWARE_KEYS, Hardware, is_leader
+from detoxlab.jobs.processes import launch
 from detoxlab.jobs.producing import describe, produce
 from detoxlab.jobs.tracking import check_logger, tracking
 from detoxlab.metrics.identity import identity_penalty_rate

@@ -7,7 +7,7 @@ import torch
 
 from detoxlab.datamodules.probes import read_identities, read_spans
 from detoxlab.guides.mil import MilGuide
-from detoxlab.jobs.processes import Ranks
+from detoxlab.jobs.devices import Ranks
 from detoxlab.metrics.auc import area, roc_auc
 from detoxlab.metrics.identity import identity_penalty_rate
 from detoxlab.metrics.mean import estimate

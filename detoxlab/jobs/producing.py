@@ -10,7 +10,7 @@ from detoxlab.console import progress
 from detoxlab.errors import UserError
 from detoxlab.hardware import pick_dtype
 from detoxlab.hub import revision
-from detoxlab.jobs.processes import Ranks
+from detoxlab.jobs.devices import Ranks
 from detoxlab.metrics.summary import Record
 from detoxlab.runs import Figures, Run
 from detoxlab.storage import cached, digest, read_jsonl, write_jsonl

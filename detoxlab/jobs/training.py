@@ -14,7 +14,8 @@ from detoxlab.hub import revision
 from detoxlab.jobs.building import build
 from detoxlab.jobs.callbacks import AtomicCheckpoints, Reporter, SaveLast, TrackerLogger
 from detoxlab.jobs.claiming import claim
-from detoxlab.jobs.processes import HARDWARE_KEYS, Hardware, Ranks, is_leader, launch
+from detoxlab.jobs.devices import HARDWARE_KEYS, Hardware, Ranks, is_leader
+from detoxlab.jobs.processes import launch
 from detoxlab.jobs.tracking import Tracker, check_logger, tracking
 from detoxlab.runs import Config, Figures, Run
 from detoxlab.storage import atomic, cache_path, digest, lock
