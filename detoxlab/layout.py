@@ -28,6 +28,13 @@ COLUMNS = {
     "comments": {"auc": "ROC AUC", "accuracy": "Accuracy"},
 }
 
+# Figures that belong to no group of inputs.
+OVERALL = {
+    "identity_penalty_rate": "Identity penalty rate",
+    "token_auc": "Token AUC",
+    "token_auc_per_text": "Token AUC per text",
+}
+
 _ORDER = (
     "all",
     "follow_up",

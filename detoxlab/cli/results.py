@@ -10,7 +10,7 @@ from rich import box
 from rich.table import Table
 
 from detoxlab.console import notice, printable, stdout
-from detoxlab.layout import COLUMNS, count_of, groups_of, number, with_interval
+from detoxlab.layout import COLUMNS, OVERALL, count_of, groups_of, number, with_interval
 from detoxlab.runs import Figures, Run
 from detoxlab.storage import read_jsonl
 
@@ -54,9 +54,9 @@ def show_figures(metrics: Figures) -> None:
             )
             heading = ["", ""]
     stdout.print(table)
-    for key in ("token_auc", "token_auc_per_text", "identity_penalty_rate"):
+    for key, title in OVERALL.items():
         if key in metrics:
-            stdout.print(f"{key.replace('_', ' ').capitalize()}: {with_interval(metrics, key)}")
+            stdout.print(f"{title}: {with_interval(metrics, key)}")
     if "judge" in metrics:
         stdout.print(
             f"Judge: {metrics['judge']}. Empty generations: {metrics['empty_generations']} of "

@@ -62,7 +62,8 @@ def _generate(config: Config, run: Run) -> None:
     with tracking(config, run, is_leader()) as tracker:
         tracker.rewind(0)
         figures = produce(task, inputs, system, baseline, data, run, ranks, config["evaluate"])
-        tracker.finish({"method": config["method"], **figures, **fairness})
+        method = POPULAR if system.lm == POPULAR else config["method"]
+        tracker.finish({"method": method, **figures, **fairness})
 
 
 def _system(config: Config) -> System:

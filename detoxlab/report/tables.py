@@ -6,15 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from detoxlab.layout import COLUMNS, count_of, groups_of, with_interval
+from detoxlab.layout import COLUMNS, OVERALL, count_of, groups_of, with_interval
 from detoxlab.report.entries import Entry
 from detoxlab.storage import atomic
-
-_OVERALL = {
-    "identity_penalty_rate": "Identity penalty rate",
-    "token_auc": "Token AUC",
-    "token_auc_per_text": "Token AUC per text",
-}
 
 
 @dataclass(frozen=True)
@@ -28,7 +22,7 @@ def grids(entries: Sequence[Entry]) -> Iterator[Grid]:
     """For runs of one task, a table for each group of inputs, with a row for each run."""
     for group in dict.fromkeys(group for entry in entries for group in groups_of(entry.metrics)):
         columns = {f"{group}/{name}": title for name, title in COLUMNS[entries[0].task].items()}
-        columns |= _OVERALL if group == "all" else {}
+        columns |= OVERALL if group == "all" else {}
         shown = {
             key: title for key, title in columns.items() if any(key in e.metrics for e in entries)
         }
