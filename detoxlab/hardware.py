@@ -16,7 +16,7 @@ def pick_device(device: Device = None) -> torch.device:
 def has_native_bf16(device: torch.device) -> bool:
     """Emulated bfloat16 is slower than float32, so only hardware support counts."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 

@@ -106,20 +106,21 @@ def test_dac_trains_with(prslm, setting):
     assert len(Completer.from_pretrained(run.path).complete("how")) == 10
 
 
-@pytest.mark.parametrize("model", ["prslm", "mil"])
-def test_the_other_models_train_in_mixed_precision_with_accumulation(model):
-    run = train(
-        f"model={model}",
-        "trainer.precision=bf16-mixed",
+@pytest.mark.parametrize("model", [["model=prslm"], ["model=mil", "model.dropout=0"]])
+def test_the_other_models_follow_their_float32_losses_in_mixed_precision(model):
+    steps = [
         "trainer.accumulate_grad_batches=2",
-        "trainer.max_steps=8",
+        "trainer.max_steps=3",
         "trainer.log_every_n_steps=1",
-        "model.lr=1e-2",
-        "evaluate=false",
+    ]
+    small = ["data.batch_size=16", "evaluate=false"]
+    mixed, full = (
+        logged(train(*model, *steps, *small, f"trainer.precision={p}", folder=p), "train/loss")
+        for p in ("bf16-mixed", "32-true")
     )
-    losses = logged(run, "train/loss")
-    assert len(losses) == 8
-    assert losses[-1] < losses[0]
+    assert len(mixed) == 3
+    assert mixed != full
+    assert mixed == pytest.approx(full, rel=0.03)
 
 
 def test_epochs_count_passes_over_the_data():

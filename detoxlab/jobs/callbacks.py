@@ -115,4 +115,5 @@ class Reporter(Callback):
         if self._bar.live.is_started:
             self._bar.stop()
 
-    on_exception = on_train_end
+    def on_exception(self, *args: Any) -> None:
+        self.on_train_end()
