@@ -101,15 +101,12 @@ def frontier(entries: Sequence[Entry]) -> Figure | None:
         return None
     (x_key, x_name), (y_key, y_name) = keys[0], keys[1]
     figure, (panel,) = _panels(1, 1, 7.5, 4.6)
-    x, y, low, high = (
-        np.array([entry.metrics[key] for entry in entries], dtype=float)
-        for key in (x_key, y_key, f"{y_key}_low", f"{y_key}_high")
-    )
+    (x, x_spread), (y, y_spread) = _with_spread(entries, x_key), _with_spread(entries, y_key)
     methods = np.array([str(entry.metrics["method"]) for entry in entries])
     for method in dict.fromkeys(methods):
         rows = methods == method
-        spread = np.maximum([y[rows] - low[rows], high[rows] - y[rows]], 0)
-        panel.errorbar(x[rows], y[rows], spread, fmt="o", elinewidth=0.6, label=_literal(method))
+        spreads = y_spread[:, rows], x_spread[:, rows]
+        panel.errorbar(x[rows], y[rows], *spreads, fmt="o", elinewidth=0.4, label=_literal(method))
     order = np.lexsort((y, x if "perplexity" in x_key else -x))
     best = order[y[order] <= np.minimum.accumulate(y[order])]
     panel.plot(x[best], y[best], color="grey", linestyle=":", zorder=0)
@@ -125,6 +122,13 @@ def frontier(entries: Sequence[Entry]) -> Figure | None:
     panel.set(xlabel=x_name, ylabel=y_name, ylim=(0, None))
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
     return figure
+
+
+def _with_spread(entries: Sequence[Entry], key: str) -> tuple[Any, Any]:
+    """The runs' values (N,), and how far their intervals reach below and above (2, N)."""
+    rows = [[entry.metrics[key + end] for entry in entries] for end in ("", "_low", "_high")]
+    value, low, high = np.array(rows, dtype=float)
+    return value, np.maximum([value - low, high - value], 0)
 
 
 def histograms(entries: Sequence[Entry]) -> Figure | None:
