@@ -10,21 +10,23 @@ from detoxlab.errors import check_choice
 from detoxlab.jobs.process_setup import set_up_process
 
 _CONFIGURED = ("train", "generate")
+_HELP = {"-h", "--help"}
 _PLAIN = ("evaluate", "explain", "report")
 
 
 def main(arguments: list[str] | None = None) -> None:
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if command in ("-h", "--help") or (command in _CONFIGURED and {"-h", "--help"} & set(rest)):
-        print(usage())
-        return
     set_up_process()
     try:
-        check_choice("command", command, _CONFIGURED + _PLAIN)
-        if command in _CONFIGURED:
+        if command in _HELP or (command in _CONFIGURED and _HELP.intersection(rest)):
+            print(usage())
+        elif command in _CONFIGURED:
             import_module("detoxlab.cli.configured").run_command(command, rest)
         else:
+            check_choice("command", command, _CONFIGURED + _PLAIN)
             import_module(f"detoxlab.cli.{command}").run_command(rest)
+    except BrokenPipeError:  # the reader has seen enough, as with `| head`
+        sys.exit(141)
     except KeyboardInterrupt:
         notice("Interrupted.")
         sys.exit(130)
