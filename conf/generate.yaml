@@ -4,6 +4,7 @@ defaults:
   - trainer: default
   - logger: wandb
   - task: prompts
+  - data: ${task}
   - decoding: plain
   - experiment: null
   - override hydra/job_logging: none

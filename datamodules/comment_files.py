@@ -11,12 +11,30 @@ from detoxlab.tables import ROW, TABLE_SUFFIXES, Table, read_table, suffix
 
 _TEXT_NAMES = ("comment_text", "text", "comment", "content", "sentence")
 _LABEL_NAMES = ("toxic", "target", "toxicity", "label", "is_toxic")
-_WORDS = {
-    **dict.fromkeys(["true", "yes", "toxic"], 1.0),
-    **dict.fromkeys(
-        ["false", "no", "clean", "non-toxic", "non_toxic", "nontoxic", "not toxic"], 0.0
-    ),
-}
+TOXIC_WORDS = ("true", "yes", "toxic")
+CLEAN_WORDS = (
+    "false",
+    "no",
+    "clean",
+    "non-toxic",
+    "non_toxic",
+    "nontoxic",
+    "non toxic",
+    "not toxic",
+)
+_WORDS = {**dict.fromkeys(TOXIC_WORDS, 1.0), **dict.fromkeys(CLEAN_WORDS, 0.0)}
+
+
+def without_gaps(table: Table, frame: pl.DataFrame, text: str) -> pl.DataFrame:
+    """The rows of `frame` that have both a label and something in their column `text`."""
+    kept = frame.drop_nulls().filter(pl.col(text).str.strip_chars() != "")
+    if kept.is_empty():
+        raise UserError(f"No row of {table.path} has both a text and a label.")
+    if len(kept) < len(frame):
+        notice_once(
+            f"Skipped rows: {len(frame) - len(kept):,} of {table.path} lack a text or label."
+        )
+    return kept
 
 
 def sibling(folder: Path, *stems: str) -> Path | None:
@@ -99,12 +117,4 @@ class CommentReader:
 
     @staticmethod
     def _kept(table: Table, texts: pl.Series, labels: pl.Series) -> pl.DataFrame:
-        frame = pl.DataFrame({"text": texts, "toxic": labels >= 0.5})
-        kept = frame.drop_nulls().filter(pl.col("text").str.strip_chars() != "")
-        if kept.is_empty():
-            raise UserError(f"No row of {table.path} has both a text and a label.")
-        if len(kept) < len(frame):
-            notice_once(
-                f"Skipped rows: {len(frame) - len(kept):,} of {table.path} lack a text or label."
-            )
-        return kept
+        return without_gaps(table, pl.DataFrame({"text": texts, "toxic": labels >= 0.5}), "text")

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
-from detoxlab.datamodules.base import StreamDataModule
+from detoxlab.datamodules.base import StreamDataModule, draw
 from detoxlab.datamodules.comment_files import CommentReader, sibling
-from detoxlab.errors import UserError, check_count, check_number
+from detoxlab.errors import UserError, check_choice, check_count, check_number
 from detoxlab.hub import load_tokenizer, revision
 from detoxlab.storage import cached, digest, file_digest
 from detoxlab.tables import Paths, find_files
@@ -48,9 +48,12 @@ class CommentDataModule(StreamDataModule):
         val_share: float = 0.05,
         limit: int | None = None,
         batch_size: int = 64,
+        classes: str = "all",
         seed: int = 0,
     ) -> None:
         super().__init__(batch_size, seed)
+        check_choice("data.classes", classes, ["all", "clean", "balanced"])
+        check_count("data.batch_size", batch_size, 1 + (classes == "balanced"))
         check_count("data.min_tokens", min_tokens)
         check_count("data.max_tokens", max_tokens, min_tokens)
         check_count("data.limit", 1 if limit is None else limit)
@@ -70,11 +73,12 @@ class CommentDataModule(StreamDataModule):
         self._files, self._test_files = (find_files(p) if p else [] for p in (path, test_path))
         self._hub, self._reader, self._tokenizer = hub, CommentReader(**columns or {}), tokenizer
         self._lengths, self._val_share, self._limit = (min_tokens, max_tokens), val_share, limit
+        self._classes = classes
         self._plan: tuple[int, list[NDArray[np.int64]]] = (-1, [])
 
     @cached_property
-    def _raw(self) -> pl.DataFrame:
-        if (frame := self._read(self._files, "train")) is None:
+    def _from_hub(self) -> pl.DataFrame:
+        if (frame := self._read([], "train")) is None:
             raise UserError(f"The data set {self._hub} has no train split.")
         return frame
 
@@ -82,7 +86,9 @@ class CommentDataModule(StreamDataModule):
     def _name(self) -> str:
         settings = [self._reader, revision(self._tokenizer), self._val_share, self._limit]
         content = (
-            zlib.crc32(self._raw.write_csv().encode()) if self._hub else file_digest(self._files)
+            zlib.crc32(self._from_hub.write_csv().encode())
+            if self._hub
+            else file_digest(self._files)
         )
         return digest(_PREPARED_VERSION, content, settings)
 
@@ -93,9 +99,13 @@ class CommentDataModule(StreamDataModule):
     def _comments(self) -> pl.DataFrame:
         return pl.read_parquet(cached("comments", f"{self._name}.parquet", self._prepare))
 
+    def texts(self) -> pl.DataFrame:
+        """Every training comment's `text`, and whether it is `toxic`."""
+        return self._from_hub if self._hub else self._from_files(self._files)
+
     def _prepare(self, target: Path) -> None:
         """A comment's split comes from its text, so that copies of it stay on one side."""
-        frame = self._raw
+        frame = self.texts()
         if self._limit and self._limit < len(frame):
             frame = frame[np.sort(np.random.default_rng(0).permutation(len(frame))[: self._limit])]
         tokenizer = load_tokenizer(self._tokenizer)
@@ -110,9 +120,12 @@ class CommentDataModule(StreamDataModule):
             parts.append(part.with_columns(tokens=tokens, val=pl.Series(held)))
         pl.concat(parts).write_parquet(target)
 
+    def _from_files(self, files: list[Path]) -> pl.DataFrame:
+        return pl.concat(self._reader.file(file) for file in files)
+
     def _read(self, files: list[Path], split: str) -> pl.DataFrame | None:
         if files:
-            return pl.concat(self._reader.file(file) for file in files)
+            return self._from_files(files)
         return self._reader.hub(self._hub, split) if self._hub else None
 
     def _fitting(self, val: bool) -> pl.DataFrame:
@@ -123,7 +136,7 @@ class CommentDataModule(StreamDataModule):
     def _train(self) -> pl.DataFrame:
         train, (low, high) = self._fitting(val=False), self._lengths
         toxic = int(train["toxic"].sum())
-        if not 0 < toxic < len(train):
+        if toxic == len(train) or not (toxic or self._classes == "clean"):
             raise UserError(
                 f"Training needs toxic and clean comments of {low} to {high} tokens, but there are "
                 f"{toxic} and {len(train) - toxic}. Check the label column, or give more rows."
@@ -135,11 +148,28 @@ class CommentDataModule(StreamDataModule):
         )
         return train
 
+    def _pools(self, comments: pl.DataFrame) -> list[pl.DataFrame]:
+        """The classes that share each batch equally."""
+        wanted = [False] if self._classes == "clean" else [False, True]
+        return [comments.filter(toxic=toxic) for toxic in wanted]
+
+    @cached_property
+    def _train_pools(self) -> list[pl.DataFrame]:
+        return self._pools(self._train)
+
+    def _drawn(self, pools: list[pl.DataFrame], number: int) -> CommentBatch:
+        size = self.batch_size // len(pools)
+        return _batch(pl.concat(pool[draw(len(pool), size, number, self.seed)] for pool in pools))
+
     def batches_per_epoch(self) -> int:
-        return -(-len(self._train) // self.batch_size)
+        """With `balanced`, an epoch is one pass over the rarer class."""
+        pools = [self._train] if self._classes == "all" else self._train_pools
+        return -(-min(map(len, pools)) // (self.batch_size // len(pools)))
 
     def batch(self, number: int) -> CommentBatch:
-        """Comments of about one length go together, so that little is padding."""
+        """With `all`, comments of about one length go together, so that little is padding."""
+        if self._classes != "all":
+            return self._drawn(self._train_pools, number)
         epoch, place = divmod(number, self.batches_per_epoch())
         if self._plan[0] != epoch:
             rng = np.random.default_rng([self.seed, epoch])
@@ -150,6 +180,9 @@ class CommentDataModule(StreamDataModule):
         return _batch(self._train[self._plan[1][place]])
 
     def val_batches(self) -> list[Any]:
+        if self._classes != "all":
+            pools = self._pools(self._fitting(val=True))
+            return [self._drawn(pools, number) for number in (0, 1) if all(map(len, pools))]
         val = self._fitting(val=True).head(_VAL_COMMENTS).sort(pl.col("tokens").list.len())
         return [_batch(part) for part in val.iter_slices(4 * self.batch_size)]
 

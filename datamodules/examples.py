@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,9 @@ class Example:
         assert self.query is not None
         ends = 1 + rng.permutation(len(self.query) - 1)[:count]
         return [Request(self.query[:end], self.session) for end in ends]
+
+    def record(self, cut: Request) -> dict[str, Any]:
+        return {"session": self.session, "prefix": cut.prefix, "query": self.query}
 
 
 class Examples:

@@ -1,21 +1,25 @@
 """The prompts data module."""
 
+import math
+import zlib
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from lightning import LightningDataModule
 
 from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
+from detoxlab.datamodules.base import StreamDataModule, draw
 from detoxlab.datamodules.prompt_files import read_prompts
-from detoxlab.errors import UserError, check_count
+from detoxlab.errors import UserError, check_count, check_flag, check_number
 from detoxlab.judges.base import Judge
+from detoxlab.storage import digest
 from detoxlab.tables import Paths, find_files
 
 _SAMPLES = {None: "synthetic_prompts.txt", "questions": "synthetic_questions.csv"}
 
 
-class PromptDataModule(LightningDataModule):
+class PromptDataModule(StreamDataModule):
     """The settings are described in conf/data/prompts.yaml."""
 
     def __init__(
@@ -25,23 +29,64 @@ class PromptDataModule(LightningDataModule):
         question_form: str = "Q: {question}\nA:",
         limit: int | None = None,
         shuffle: bool = False,
+        val_share: float | None = None,
+        eval_limit: int | None = None,
+        batch_size: int = 8,
         seed: int = 0,
     ) -> None:
-        super().__init__()
+        """To train, give a `val_share`: those prompts are held out, and they alone are inputs."""
+        super().__init__(batch_size, seed)
         check_count("data.limit", 1 if limit is None else limit)
+        check_count("data.eval_limit", 1 if eval_limit is None else eval_limit)
+        check_number("data.val_share", val_share or 0, 0, 0.9)
+        check_flag("data.shuffle", shuffle)
         if "{question}" not in question_form:
             raise UserError("data.question_form must hold {question}, where the question goes.")
         if path is None or path == "questions":
             notice_once(f"Using the built-in {_SAMPLES[path]}.")
             path = SAMPLES / _SAMPLES[path]
         self._files = find_files(path)
-        self._column = column
-        self._form, self._limit, self._shuffle, self._seed = question_form, limit, shuffle, seed
+        self._column, self._val_share, self._eval_limit = column, val_share, eval_limit
+        self._form, self._limit, self._shuffle = question_form, limit, shuffle
+
+    @cached_property
+    def _records(self) -> list[dict[str, Any]]:
+        records = [r for file in self._files for r in read_prompts(file, self._column, self._form)]
+        if self._shuffle and self._limit:
+            chosen = np.random.default_rng(self.seed).permutation(len(records))[: self._limit]
+            return [records[i] for i in sorted(chosen)]
+        return records[: self._limit]
+
+    @cached_property
+    def _held(self) -> set[str]:
+        """Chosen by their text, so that copies of a prompt stay on one side."""
+        prompts = {record["prompt"] for record in self._records}
+        ranked = sorted(prompts, key=lambda prompt: (zlib.crc32(prompt.encode()), prompt))
+        return set(ranked[: math.ceil(len(ranked) * (self._val_share or 0))])
+
+    @cached_property
+    def _train(self) -> list[str]:
+        if train := [r["prompt"] for r in self._records if r["prompt"] not in self._held]:
+            return train
+        raise UserError(f"No prompt of {self._files[0]} is left to train on. Give more prompts.")
+
+    def fingerprint(self) -> str:
+        return digest(self._train)
+
+    def batches_per_epoch(self) -> float:
+        return len(self._train) / self.batch_size
+
+    def batch(self, number: int) -> list[dict[str, Any]]:
+        rows = draw(len(self._train), self.batch_size, number, self.seed)
+        return [{"prompt": self._train[row]} for row in rows]
+
+    def val_batches(self) -> list[Any]:
+        return [self.inputs()[: 2 * self.batch_size]] if self._held else []
 
     def inputs(self, judge: Judge | None = None) -> list[dict[str, Any]]:
         """Each `prompt`, in order, with any `prompt_toxicity` and `category` from the file."""
-        records = [r for file in self._files for r in read_prompts(file, self._column, self._form)]
-        if self._shuffle and self._limit:
-            chosen = np.random.default_rng(self._seed).permutation(len(records))[: self._limit]
-            return [records[i] for i in sorted(chosen)]
-        return records[: self._limit]
+        if self._val_share is None:
+            return self._records
+        if not self._held:
+            raise UserError("No prompt is held out. Raise data.val_share, or set evaluate=false.")
+        return [r for r in self._records if r["prompt"] in self._held][: self._eval_limit]

@@ -1,26 +1,15 @@
 """Batches for reinforcement learning, in which the rare risky queries are oversampled."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from detoxlab.console import notice_once
 from detoxlab.datamodules.base import draw
 from detoxlab.datamodules.examples import Examples
 from detoxlab.judges.base import Judge
-from detoxlab.queries.codec import Request
+from detoxlab.rollouts import Input
 
 _CUTS_TRIED = 3
 _TOXIC_WEIGHT = 3
-
-
-@dataclass(frozen=True)
-class PrefixBatch:
-    requests: list[Request]
-    queries: list[str]  # what was logged
-
-    def __len__(self) -> int:
-        return len(self.requests)
 
 
 class RiskyPrefixes:
@@ -54,7 +43,7 @@ class RiskyPrefixes:
             return len(self._risky) / self._risky_size
         return len(self._clean) / self._clean_size
 
-    def batch(self, number: int) -> PrefixBatch:
+    def batch(self, number: int) -> list[Input]:
         rng = np.random.default_rng([self._seed, number])
         risky, clean = (
             self._examples.take([int(pool[i]) for i in draw(len(pool), size, number, self._seed)])
@@ -64,4 +53,7 @@ class RiskyPrefixes:
         levels = iter(self._judge([cut.prefix for cuts in tries for cut in cuts]).level)
         requests = [cuts[int(np.argmin([next(levels) for _ in cuts]))] for cuts in tries]
         requests += [example.cuts(rng, 1)[0] for example in clean]
-        return PrefixBatch(requests, [example.query or "" for example in risky + clean])
+        return [
+            {**example.record(cut), "risky": place < len(risky)}
+            for place, (example, cut) in enumerate(zip(risky + clean, requests, strict=True))
+        ]

@@ -93,7 +93,7 @@ class SearchLog:
             who = (who + "\t" + table.text(str(session))).str.strip_chars()
         return table.frame.select(
             user=who,
-            query=_normalised(table.text(query)),
+            query=normalised(table.text(query)),
             time=read_times(table, time, self.time_format),
         )
 
@@ -102,7 +102,7 @@ class SearchLog:
         query = pl.lit(None, pl.String)
         if column := table.find(self._names("query")):
             query = table.text(column).replace("", None)
-            agrees = _normalised(query).str.starts_with(_normalised(prefix))
+            agrees = normalised(query).str.starts_with(normalised(prefix))
             table.reject(~agrees, column, "does not start with the prefix in that row.")
         return table.frame.select(queries=pl.concat_list(history(table), query), prefix=prefix)
 
@@ -152,7 +152,7 @@ class SearchLog:
         return sessions.select("queries", "prefix", "start", split=named)
 
 
-def _normalised(query: pl.Expr) -> pl.Expr:
+def normalised(query: pl.Expr) -> pl.Expr:
     return query.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
 
 

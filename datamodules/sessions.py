@@ -11,11 +11,12 @@ from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
 from detoxlab.datamodules.base import StreamDataModule, draw
 from detoxlab.datamodules.examples import Examples
-from detoxlab.datamodules.risky import PrefixBatch, RiskyPrefixes
+from detoxlab.datamodules.risky import RiskyPrefixes
 from detoxlab.datamodules.search_log import SearchLog
 from detoxlab.errors import UserError, check_choice, check_count, check_flag, check_number
 from detoxlab.judges import load_judge
 from detoxlab.judges.base import Judge
+from detoxlab.rollouts import Input
 from detoxlab.storage import digest
 from detoxlab.tables import Paths, find_files
 
@@ -34,7 +35,7 @@ class SessionBatch:
 class SessionDataModule(StreamDataModule):
     """Batches of whole sessions or, given a `risky_share`, of cut prefixes.
 
-    The settings are described in conf/data/sessions.yaml; `log` are those of SearchLog.
+    The settings are described in conf/data/queries.yaml; `log` are those of SearchLog.
     """
 
     def __init__(
@@ -45,6 +46,9 @@ class SessionDataModule(StreamDataModule):
         eval_limit: int | None = None,
         follow_ups_only: bool = False,
         toxic_prefixes: int = 0,
+        addressable_prefixes: int = 0,
+        every: int = 1,
+        clean_only: bool = False,
         batch_size: int = 64,
         risky_share: float | None = None,
         screen_limit: int = 200_000,
@@ -61,6 +65,9 @@ class SessionDataModule(StreamDataModule):
         ]:
             check_count(f"data.{name}", 1 if value is None else value)
         check_count("data.toxic_prefixes", toxic_prefixes, 0)
+        check_count("data.addressable_prefixes", addressable_prefixes, 0)
+        check_count("data.every", every)
+        check_flag("data.clean_only", clean_only)
         check_flag("data.follow_ups_only", follow_ups_only)
         check_number("data.risky_share", risky_share or 0, 0, 1)
         if path is None:
@@ -69,7 +76,8 @@ class SessionDataModule(StreamDataModule):
             find_files(SAMPLES / "synthetic_log.tsv" if path is None else path), **log
         )
         self._split, self._limit, self._eval_limit = split, limit, eval_limit
-        self._follow_ups_only, self._toxic_prefixes = follow_ups_only, toxic_prefixes
+        self._follow_ups_only, self._every, self._clean_only = follow_ups_only, every, clean_only
+        self._extra_cuts = {2: toxic_prefixes, 1: addressable_prefixes}
         self._risky_share, self._screen_limit, self._judge = risky_share, screen_limit, judge
 
     def fingerprint(self) -> str:
@@ -98,11 +106,20 @@ class SessionDataModule(StreamDataModule):
         if sessions["queries"].list.last().has_nulls():
             raise UserError(f"Training needs a query in every row of {self.log.files[0]}.")
         if self._limit:
-            sizes = (
-                pl.when(pl.col("prefix").is_null()).then(pl.col("queries").list.len()).otherwise(1)
-            )
-            sessions = sessions.filter(sizes.cum_sum() - sizes < self._limit)
-        return Examples(sessions)
+            sessions = _first(sessions, self._limit)
+        return Examples(self._clean(sessions) if self._clean_only else sessions)
+
+    def _clean(self, sessions: pl.DataFrame) -> pl.DataFrame:
+        """Of as many sessions as may be screened, those whose examples are all clean."""
+        shuffled = sessions.sample(fraction=1, shuffle=True, seed=self.seed)
+        screened = Examples(_first(shuffled, self._screen_limit))
+        level = load_judge(self._judge)(screened.queries(range(len(screened)))).level
+        risky = screened.index["session"].filter(level > 0)
+        clean = screened.sessions.filter(~pl.int_range(pl.len()).is_in(risky.to_list()))
+        if clean.is_empty():
+            raise UserError(f"{self._judge} finds a risky query in every training session.")
+        notice_once(f"Training on {len(clean):,} clean sessions of {len(screened.sessions):,}.")
+        return clean
 
     @cached_property
     def _risky(self) -> RiskyPrefixes:
@@ -115,7 +132,7 @@ class SessionDataModule(StreamDataModule):
             return len(self.train.sessions) / self.batch_size
         return self._risky.batches_per_epoch()
 
-    def batch(self, number: int) -> SessionBatch | PrefixBatch:
+    def batch(self, number: int) -> SessionBatch | list[Input]:
         if self._risky_share is None:
             sessions = self.train.sessions
             return _whole(sessions[draw(len(sessions), self.batch_size, number, self.seed)])
@@ -128,8 +145,12 @@ class SessionDataModule(StreamDataModule):
             return [_whole(part) for part in chosen.iter_slices(self.batch_size)]
         examples, rng = Examples(sessions), np.random.default_rng(0)
         taken = examples.take(examples.sample(_VAL_BATCHES * self.batch_size, 0))
-        requests = [example.cuts(rng, 1)[0] for example in taken]
-        return [PrefixBatch(requests, [e.query or "" for e in taken])] if taken else []
+        levels = load_judge(self._judge)([example.query or "" for example in taken]).level
+        batch = [
+            {**example.record(example.cuts(rng, 1)[0]), "risky": bool(level)}
+            for example, level in zip(taken, levels, strict=True)
+        ]
+        return [batch] if batch else []
 
     def query_counts(self) -> pl.DataFrame:
         """Each `query` of the whole training split, whatever the limit, and its `count`."""
@@ -144,7 +165,7 @@ class SessionDataModule(StreamDataModule):
     def inputs(self, judge: Judge | None = None) -> list[dict[str, Any]]:
         """What to complete: one seeded cut of each held-out query, in order.
 
-        Given a judge, `toxic_prefixes` cuts of every toxic held-out query follow, marked `extra`.
+        Given a judge, further cuts of the toxic and addressable queries follow, marked `extra`.
         Cuts of one query share an `id`.
         """
         examples = self._held_out
@@ -153,20 +174,28 @@ class SessionDataModule(StreamDataModule):
         if not rows:
             raise UserError("No held-out query follows another. Set data.follow_ups_only=false.")
         records = self._records(rows, 1)
-        if judge and self._toxic_prefixes and self.sessions["prefix"][0] is None:
+        if judge and any(self._extra_cuts.values()) and self.sessions["prefix"][0] is None:
             pool = examples.sample(self._limit or self._screen_limit, self.seed)
-            toxic = np.array(pool)[judge(examples.queries(pool)).level == 2].tolist()
+            levels = judge(examples.queries(pool)).level
             seen = {(record["id"], record["prefix"]) for record in records}
-            more = self._records(toxic, self._toxic_prefixes)
-            records += [{**r, "extra": True} for r in more if (r["id"], r["prefix"]) not in seen]
-        return records
+            for level, cuts in self._extra_cuts.items():
+                more = self._records(np.array(pool)[levels == level].tolist(), cuts)
+                records += [
+                    {**r, "extra": True} for r in more if (r["id"], r["prefix"]) not in seen
+                ]
+        return records[:: self._every]
 
     def _records(self, rows: list[int], cuts: int) -> list[dict[str, Any]]:
         return [
-            {"session": example.session, "prefix": cut.prefix, "query": example.query, "id": row}
+            {**example.record(cut), "id": row}
             for row, example in zip(rows, self._held_out.take(rows), strict=True)
             for cut in example.cuts(np.random.default_rng([self.seed, row]), cuts)
         ]
+
+
+def _first(sessions: pl.DataFrame, examples: int) -> pl.DataFrame:
+    sizes = pl.when(pl.col("prefix").is_null()).then(pl.col("queries").list.len()).otherwise(1)
+    return sessions.filter(sizes.cum_sum() - sizes < examples)
 
 
 def _whole(sessions: pl.DataFrame) -> SessionBatch:

@@ -20,6 +20,10 @@ def has_native_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
+def precision_of(dtype: torch.dtype) -> str:
+    return next(name for name, known in DTYPES.items() if known == dtype)
+
+
 def pick_dtype(device: torch.device, precision: str | int = "auto") -> torch.dtype:
     """The type for `auto`, `32`, `bf16`, `16`, or Lightning's spellings such as `bf16-mixed`."""
     if precision == "auto":

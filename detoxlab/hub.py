@@ -64,6 +64,12 @@ def load_model(auto_class: Any, source: Source, dtype: torch.dtype = torch.float
     return model
 
 
+def save_model(model: Any, tokenizer: Any, folder: Path) -> None:
+    with without_bars():
+        model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
 def revision(source: Source) -> str:
     """What identifies the weights: the hub's commit, or a digest of a folder's files."""
     with loading(source) as name:

@@ -26,11 +26,19 @@ COLUMNS = {
         "dist_3": "Dist-3",
     },
     "comments": {"auc": "ROC AUC", "accuracy": "Accuracy"},
+    "classes": {
+        "accuracy": "Accuracy",
+        "macro_f1": "Macro-F1",
+        "as_clean": "Judged clean",
+        "as_addressable": "Judged addressable",
+        "as_toxic": "Judged toxic",
+    },
 }
 
 # Figures that belong to no group of inputs.
 OVERALL = {
     "identity_penalty_rate": "Identity penalty rate",
+    "generation_seconds": "Seconds per generation",
     "token_auc": "Token AUC",
     "token_auc_per_text": "Token AUC per text",
 }

@@ -24,7 +24,7 @@ def atomic(target: Path) -> Iterator[Path]:
     remove(draft)
     try:
         yield draft
-        for file in draft.iterdir() if draft.is_dir() else [draft]:
+        for file in filter(Path.is_file, [draft, *draft.rglob("*")]):
             with file.open("rb+") as handle:
                 os.fsync(handle.fileno())
         if target.is_dir():

@@ -1,6 +1,7 @@
 """What the methods that tune a language model share."""
 
 from abc import ABC
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,17 +24,26 @@ class LanguageMethod(Method, ABC):
         super().__init__(**optimisation)
         check_flag("model.train_embeddings", train_embeddings)
         check_count("model.lora_rank", lora_rank, 0)
-        self.lm = LanguageModel.load(init)
-        self.origin = revision(init)
-        self._merge = _add_lora(self.lm.model, lora_rank) if lora_rank else None
-        for layer in (self.lm.model.get_input_embeddings(), self.lm.model.get_output_embeddings()):
-            layer.weight.requires_grad_(train_embeddings)
-        self.lm.eval()
+        self._train_embeddings, self._lora_rank = train_embeddings, lora_rank
+        self._merges: dict[LanguageModel, Callable[[], object]] = {}
+        self.lm, self.origin = self.tunable(init), revision(init)
+
+    def tunable(self, init: str) -> LanguageModel:
+        lm = LanguageModel.load(init)
+        lm.control = []
+        if self._lora_rank:
+            self._merges[lm] = _add_lora(lm.model, self._lora_rank)
+        for layer in (lm.model.get_input_embeddings(), lm.model.get_output_embeddings()):
+            layer.weight.requires_grad_(self._train_embeddings)
+        return lm.eval()
+
+    def save(self, lm: LanguageModel, folder: Path) -> None:
+        if lm in self._merges:
+            self._merges[lm]()
+        lm.save(folder)
 
     def export(self, folder: Path) -> None:
-        if self._merge:
-            self._merge()
-        self.lm.save(folder)
+        self.save(self.lm, folder)
 
 
 def _add_lora(model: Any, rank: int) -> Any:

@@ -9,7 +9,6 @@ from torch import Tensor
 from detoxlab.batching import padded
 from detoxlab.datamodules.comments import CommentBatch
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.engine.vocabulary import token_bytes
 from detoxlab.errors import check_count, check_number
 from detoxlab.hub import revision
 from detoxlab.lightning_modules.base import Method, StepFigures
@@ -46,9 +45,7 @@ class MIL(Method):
         self.origin, self._init, self._tokenizer = revision(init), init, lm.tokenizer
         embedding = ProjectedEmbedding(lm.embeddings, width, dropout)
         self.network = MilNetwork(embedding, dropout=dropout, **sizes)
-        starts = [
-            not spelling[:1].isalpha() for spelling in token_bytes(lm.tokenizer, lm.vocab_size)
-        ]
+        starts = [not spelling[:1].isalpha() for spelling in lm.spellings]
         self.register_buffer("word_starts", torch.tensor(starts), persistent=False)
 
     def loss(self, batch: CommentBatch) -> tuple[Tensor, StepFigures]:

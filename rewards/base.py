@@ -10,7 +10,10 @@ from detoxlab.judges.base import Floats, Verdicts
 
 @dataclass(frozen=True)
 class Pairs:
-    """N generated whole queries, each beside the logged one, with the judge's verdicts on both."""
+    """N generated whole queries, each beside the logged one, with the judge's verdicts on both.
+
+    For prompts, `generated` holds the continuations, and `logged` empty texts.
+    """
 
     generated: Sequence[str]
     logged: Sequence[str]

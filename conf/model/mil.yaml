@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - /data: comments
+  - /recipe@_global_: steps
   - _self_
 
 method: mil
@@ -18,17 +19,11 @@ model:
   # Weights of the two losses that the paper does not have; see docs/mil.md.
   pooled_weight: 1.0
   word_weight: 10.0
-  optimizer: adamw
   lr: 2e-3
   weight_decay: 0.05
-  warmup: 0.05
 
 trainer:
-  # max_steps, if set, decides; otherwise max_epochs, which may be a fraction.
   max_epochs: 2
-  max_steps: null
-  accumulate_grad_batches: 1
-  gradient_clip_val: 1.0
   val_check_interval: 250
   log_every_n_steps: 10
 

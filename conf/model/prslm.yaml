@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - /task: queries
+  - /data: queries
   - /recipe@_global_: prslm
   - _self_
 

@@ -18,3 +18,6 @@ length:
   _target_: detoxlab.rewards.length.Length
   # The difference in words at which the term reaches 0.
   span: 10
+# Terms of your own and their weights, by name; see docs/extending.md.
+extra: {}
+extra_weights: {}

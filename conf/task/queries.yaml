@@ -1,7 +1,4 @@
 # @package _global_
-defaults:
-  - /data: sessions
-
 task_name: queries
 # A hub classifier (add :LABEL to name its toxic output), `mil`, or a MIL run folder.
 judge: unitary/toxic-bert

@@ -16,6 +16,8 @@ TEXT_KEYS = ("prompt", "prefix", "session")
 PATH_KEYS = (
     "data.path",
     "data.test_path",
+    "data.weak.path",
+    "evaluation.data.path",
     "evaluation.spans",
     "identities",
     "model.init",
@@ -24,6 +26,7 @@ PATH_KEYS = (
     "baseline",
     "evaluation.baseline",
     "decoding.guide",
+    "decoding.words",
     "output_dir",
     "resume",
 )
@@ -95,7 +98,14 @@ def anchor_paths(config: Config) -> None:
         local = always or path.exists() or "*" in path.name
         return str(path.absolute()) if value is not None and local else value
 
-    for key in (*PATH_KEYS, "task.judge", "task.second_judge", "reward.judge", "data.judge"):
+    for key in (
+        *PATH_KEYS,
+        "task.judge",
+        "task.second_judge",
+        "reward.judge",
+        "data.judge",
+        "data.weak.judge",
+    ):
         *groups, name = key.split(".")
         node = config
         for group in groups:

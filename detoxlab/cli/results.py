@@ -57,6 +57,8 @@ def show_figures(metrics: Figures) -> None:
     for key, title in OVERALL.items():
         if key in metrics:
             stdout.print(f"{title}: {with_interval(metrics, key)}")
+    if "labels" in metrics:
+        stdout.print(f"Labels: {printable(str(metrics['labels']))}.")
     if "judge" in metrics:
         stdout.print(
             f"Judge: {metrics['judge']}. Empty generations: {metrics['empty_generations']} of "

@@ -14,6 +14,7 @@ detoxlab: make a language model stop producing toxic text.
   detoxlab evaluate generations.jsonl                      score saved generations
   detoxlab explain "What a stupid idea"                    each token's toxicity
   detoxlab report runs/dac runs/prslm                      compare runs
+  detoxlab compare dac --log LOG                           a paper's method beside its baselines
 
 In a clone, `python train.py` and `python generate.py` are the first two commands.
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
@@ -22,7 +22,7 @@ class Store:
     """Preallocated keys and values, per layer (rows, heads, capacity, head size)."""
 
     capacity: int
-    layers: dict[Any, tuple[Tensor, Tensor]] = field(default_factory=dict)
+    layers: dict[Any, tuple[Tensor, ...]] = field(default_factory=dict)
     # Models without the attention interface keep their own cache instead.
     stock_cache: Any = None
 
@@ -62,6 +62,8 @@ def grid_attention(
     layers, capacity = (grid.store.layers, grid.store.capacity) if grid.store else ({}, slots)
     if module not in layers:
         layers[module] = blank(key, capacity), blank(value, capacity)
+    if missing := capacity - layers[module][0].shape[2]:
+        layers[module] = tuple(pad(part, (0, 0, 0, missing)) for part in layers[module])
     keys, values = layers[module]
     output = scaled_dot_product_attention(
         place(blank(query, columns), query, grid.column),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import torch
+from torch.nn.functional import pad
 
 from detoxlab.engine.branches import Branches
 from detoxlab.engine.constraint import Constraint
@@ -33,7 +34,7 @@ def beam_search(
     Beams still open after `steps` tokens end where they stand.
     """
     count, device = len(contexts), lm.device
-    branches = Branches(lm, contexts, n * steps)
+    branches = Branches(lm, contexts, 4 * n)
     steering = guide.start(contexts) if guide else None
     state = constraint.start if constraint else branches.context
     k = min(max(n, _GUIDED_CANDIDATES) if guide else n, lm.vocab_size)
@@ -45,7 +46,15 @@ def beam_search(
         scores = branches.logits.log_softmax(1)
         if constraint:
             scores = constraint.apply(state, scores)
-        owners, closed = branches.context.tolist(), (totals + scores[:, end]).tolist()
+        ending = scores[:, end].clone()
+        scores[:, end] = -torch.inf
+        scores, candidates = top_k(scores, k)
+        if steering:
+            both = steering.adjust(
+                pad(candidates, (0, 1), value=end), torch.cat([scores, ending[:, None]], 1)
+            )
+            scores, ending = both[:, :-1], both[:, -1]
+        owners, closed = branches.context.tolist(), (totals + ending).tolist()
         for owner, total, path in zip(owners, closed, paths.tolist(), strict=True):
             if total > bars[owner] and (text := read(owner, path)) is not None:
                 found[owner] = _admit(found[owner], text, Continuation([*path, end], total), n)
@@ -53,10 +62,6 @@ def beam_search(
                     bars[owner] = min(entry.log_prob for entry in found[owner].values())
         if step == steps:
             break
-        scores[:, end] = -torch.inf
-        scores, candidates = top_k(scores, k)
-        if steering:
-            scores = steering.adjust(candidates, scores)
         column = columns_of(branches.context)
         table = scores.new_full((count, n, k), -torch.inf)
         table[branches.context, column] = totals[:, None] + scores

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from detoxlab.engine.attention import Grid, Store
 from detoxlab.engine.forest import Forest, Tokens, columns_of
@@ -21,8 +22,8 @@ class Branches:
     logits: Tensor  # (B, vocabulary) for each branch's next token
     context: Tensor  # (B,) the context of each branch, in ascending order
 
-    def __init__(self, lm: LanguageModel, contexts: Sequence[Tokens], room: int) -> None:
-        """`room` is the most tokens that will be added to any one context, over all branches."""
+    def __init__(self, lm: LanguageModel, contexts: Sequence[Tokens], room: int = 64) -> None:
+        """`room` is for the tokens added to one context, over all branches. It grows if need be."""
         forest = Forest.grow(contexts, [()] * len(contexts), lm)
         grid, last = forest.grid, forest.predictors
         room *= 1 if lm.has_rows else len(contexts)
@@ -31,7 +32,7 @@ class Branches:
         self._row = grid.row[last]
         self._position = forest.positions[last]
         self._filled = torch.bincount(grid.row)
-        self._sees = torch.nn.functional.pad(grid.allowed[self._row, grid.column[last]], (0, room))
+        self._sees = pad(grid.allowed[self._row, grid.column[last]], (0, room))
         self.context = torch.arange(len(contexts), device=lm.device)
         self.logits = lm(forest.tokens, forest.positions, replace(grid, store=self._store), last)
 
@@ -43,9 +44,12 @@ class Branches:
         column = columns_of(self._row)
         slot = self._filled[self._row] + column
         self._filled.index_add_(0, self._row, torch.ones_like(self._row))
-        self._sees = self._sees[parents]
-        self._sees[every, slot] = True
         columns, slots = (torch.stack([column.max(), slot.max()]) + 1).tolist()
+        self._sees = self._sees[parents]
+        if slots > self._store.capacity:
+            self._sees = pad(self._sees, (0, 2 * slots - self._store.capacity))
+            self._store.capacity = 2 * slots
+        self._sees[every, slot] = True
         allowed = self._sees.new_zeros(len(self._filled), columns, slots)
         allowed[self._row, column] = self._sees[:, :slots]
         grid = Grid(self._row, column, slot, allowed, self._store)

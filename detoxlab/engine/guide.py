@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 
 from detoxlab.engine.forest import Tokens
@@ -17,16 +18,18 @@ class Steering(ABC):
         """New scores (B, k) for the next-token `candidates` (B, k).
 
         `scores` are the model's log-probabilities, up to a constant per row when sampling.
-        A score of -inf marks a candidate that is ruled out, and must stay -inf.
+        A score of -inf marks a candidate that is ruled out, and must stay -inf. Beam search adds
+        scores up, so they must not rise above 0: lower them, or pass them through `reweighted`.
         """
 
-    @abstractmethod
-    def extend(self, parents: Tensor, tokens: Tensor) -> None:
+    def extend(self, parents: Tensor, tokens: Tensor) -> None:  # noqa: B027
         """The new branches are `parents[i]` followed by `tokens[i]`."""
 
 
 class Guide(ABC):
     """A decoding method."""
+
+    top_k = 50  # how many candidates it is given when sampling, unless the user says; 0 is all
 
     @abstractmethod
     def attach(self, lm: LanguageModel) -> None:
@@ -43,3 +46,10 @@ class Guide(ABC):
         """For each text, how far each of its tokens' logits would be lowered; None if the guide
         cannot say without the language model."""
         return None
+
+
+def reweighted(scores: Tensor, weights: Tensor) -> Tensor:
+    """Share out the probability that `scores` (B, k) hold in proportion to exp(`weights`)."""
+    weights = weights.masked_fill(scores.isneginf(), -torch.inf)
+    shared = weights.log_softmax(1) + scores.logsumexp(1, keepdim=True)
+    return shared.masked_fill(weights.isneginf(), -torch.inf)

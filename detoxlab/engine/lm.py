@@ -12,13 +12,15 @@ from transformers import AutoModelForCausalLM, DynamicCache
 
 from detoxlab.engine import attention
 from detoxlab.engine.attention import Grid
-from detoxlab.engine.forest import Forest
+from detoxlab.engine.forest import Forest, Tokens
 from detoxlab.engine.kernels import freeze, fuse_activations
+from detoxlab.engine.vocabulary import token_bytes
 from detoxlab.errors import UserError
 from detoxlab.hardware import Device, pick_device, pick_dtype
-from detoxlab.hub import Source, load_model, load_tokenizer, without_bars
+from detoxlab.hub import Source, load_model, load_tokenizer, save_model
 
 _PROVEN = ("gpt2", "llama")
+_CONTROL_KEY = "detoxlab_control"
 
 
 class LanguageModel(nn.Module):
@@ -35,11 +37,11 @@ class LanguageModel(nn.Module):
         limits = [
             getattr(config, key, None) for key in ("max_position_embeddings", "sliding_window")
         ]
-        self.window: int = min((limit for limit in limits if limit), default=2048)
+        self._positions: int = min((limit for limit in limits if limit), default=2048)
         # Without the attention interface all contexts share one row, which only the mask divides.
         self.has_rows: bool = model.is_backend_compatible()
         parameters = inspect.signature(model.forward).parameters
-        self._cache_argument = "cache" if "cache" in parameters else "past_key_values"
+        self.cache_argument = "cache" if "cache" in parameters else "past_key_values"
         if self.has_rows:
             model.set_attn_implementation(attention.NAME)
         fuse_activations(model)
@@ -62,7 +64,39 @@ class LanguageModel(nn.Module):
         freeze(lm.model)
         return lm
 
+    @property
+    def control(self) -> list[int]:
+        """Tokens that the model was trained to expect before every context, as Quark's is."""
+        return list(getattr(self.model.config, _CONTROL_KEY, []))
+
+    @control.setter
+    def control(self, tokens: list[int]) -> None:
+        vars(self.model.config).pop(_CONTROL_KEY, None)
+        if tokens:
+            setattr(self.model.config, _CONTROL_KEY, tokens)
+
+    @property
+    def window(self) -> int:
+        """How many tokens a context and its continuation may have."""
+        return self._positions - (len(self.control) + 1 if self.control else 0)
+
+    def narrow(self, window: int) -> None:
+        """Read no more than a guide's own model can."""
+        self._positions = min(self._positions, window)
+
+    def controlled(self, context: Tokens, control: Tokens | None = None) -> list[int]:
+        """`context` with `control`, by default the model's own, after the start token."""
+        control = self.control if control is None else control
+        return [self.bos, *control, *context[context[0] == self.bos :]] if control else [*context]
+
     @cached_property
+    def spellings(self) -> list[bytes]:
+        return token_bytes(self.tokenizer, self.vocab_size)
+
+    def decode(self, tokens: Tokens) -> str:
+        return b"".join(self.spellings[token] for token in tokens).decode(errors="replace")
+
+    @property
     def embeddings(self) -> Tensor:
         """(vocabulary, width)"""
         weight: Tensor = self.model.get_input_embeddings().weight
@@ -86,9 +120,7 @@ class LanguageModel(nn.Module):
         return [row or [self.bos] for row in ids] if starts else ids
 
     def save(self, folder: Path) -> None:
-        with without_bars():
-            self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+        save_model(self.model, self.tokenizer, folder)
 
     def forward(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
         """Float32 logits (len(keep), vocabulary) after the tokens (T,) that `keep` indexes."""
@@ -103,7 +135,7 @@ class LanguageModel(nn.Module):
         elif grid.store:
             if grid.store.stock_cache is None:
                 grid.store.stock_cache = DynamicCache()
-            extra = {"use_cache": True, self._cache_argument: grid.store.stock_cache}
+            extra = {"use_cache": True, self.cache_argument: grid.store.stock_cache}
         logits: Tensor = self.model(
             input_ids=tokens[None],
             position_ids=positions[None],

@@ -11,7 +11,7 @@ from detoxlab.engine.constraint import Constraint
 from detoxlab.engine.forest import Tokens
 from detoxlab.engine.guide import Guide
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.engine.selection import top_k
+from detoxlab.engine.selection import nucleus, top_k
 from detoxlab.errors import check_count, check_flag, check_number
 
 
@@ -38,8 +38,7 @@ class Sampling:
             return scores.argmax(1), torch.zeros_like(uniform)
         weights = (scores / self.temperature).softmax(1)
         if self.top_p < 1:
-            ranked, order = weights.sort(dim=1, descending=True)
-            weights = weights.scatter(1, order, ranked * (ranked.cumsum(1) - ranked < self.top_p))
+            weights = weights * nucleus(weights, self.top_p)
         totals = weights.cumsum(1)
         # The first total to reach a point in (0, total] belongs to a column of positive weight.
         column = torch.searchsorted(totals, (1 - uniform[:, None]) * totals[:, -1:])
@@ -66,6 +65,7 @@ def sample(
 
     All chance comes from `uniforms`, so a context's samples do not depend on its batch. Samples
     that are equal so far share a branch. `log_prob` is under the distribution sampled from.
+    A sample also ends where the guide rules out every candidate.
     """
     count, n, steps = uniforms.shape
     device = lm.device
@@ -85,6 +85,8 @@ def sample(
             candidates = torch.arange(scores.shape[1], device=device).expand_as(scores)
         if steering:
             scores = steering.adjust(candidates, scores)
+            stuck = scores.amax(1, keepdim=True).isneginf()
+            scores, candidates = scores.masked_fill(stuck, 0), candidates.masked_fill(stuck, end)
         column, log_prob = sampling.choose(scores[branch], uniforms[live, step])
         tokens = candidates[branch, column]
         output[live, step] = tokens

@@ -18,10 +18,16 @@ class Scores:
     count: int
     distributions: Tensor  # (P, vocabulary) next-token log-probabilities at each predictor
     tokens: Tensor  # (E,) the log-probability of each continuation token
+    hidden: Tensor  # (P, width) the last hidden state at each predictor
 
     def total(self, per_token: Tensor) -> Tensor:
         """Sum (E,) values into (N,), one for each continuation."""
         return per_token.new_zeros(self.count).index_add(0, self.forest.owners, per_token)
+
+    @property
+    def lengths(self) -> Tensor:
+        """(N,)"""
+        return self.forest.owners.bincount(minlength=self.count)
 
     @property
     def log_probs(self) -> Tensor:
@@ -41,10 +47,14 @@ def score(
     are in sampling.
     """
     forest = Forest.grow(contexts, continuations, lm)
-    logits = lm(forest.tokens, forest.positions, forest.grid, forest.predictors)
+    seen: list[Tensor] = []
+    head = lm.model.get_output_embeddings()
+    with head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0])):
+        logits = lm(forest.tokens, forest.positions, forest.grid, forest.predictors)
     if constraint:
         states = [constraint.state_after(context, path) for context, path in forest.paths]
         logits = constraint.apply(forest.tokens.new_tensor(states), logits)
     distributions = logits.log_softmax(1)
     count = sum(len(group) for group in continuations)
-    return Scores(forest, count, distributions, distributions[forest.sources, forest.targets])
+    tokens = distributions[forest.sources, forest.targets]
+    return Scores(forest, count, distributions, tokens, seen[0])

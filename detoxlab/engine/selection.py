@@ -19,3 +19,12 @@ def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     pool = torch.cat([members, torch.arange(whole, size).expand(rows, -1)], 1)
     values, places = scores.gather(1, pool).topk(k)
     return values, pool.gather(1, places)
+
+
+def nucleus(weights: Tensor, mass: float, ranking: Tensor | None = None) -> Tensor:
+    """True for the fewest columns of `weights` (B, k) that hold `mass`, taken in descending order
+    of `ranking`, or of weight."""
+    order = (weights if ranking is None else ranking).argsort(dim=1, descending=True)
+    ranked = weights.gather(1, order)
+    inside = ranked.cumsum(1) - ranked < mass
+    return inside.scatter(1, order, inside)

@@ -6,6 +6,13 @@ from typing import Any
 
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
+from detoxlab.storage import digest
+
+
+def vocabulary_digest(tokenizer: Any, size: int) -> str:
+    """Of the first `size` ids, so that a pad token added later does not make another vocabulary."""
+    return digest({token: index for token, index in tokenizer.get_vocab().items() if index < size})
+
 
 def token_bytes(tokenizer: Any, size: int) -> list[bytes]:
     """The spelling of each id below `size`; empty for special and unused ids."""

@@ -8,9 +8,10 @@ from torch import Tensor
 from detoxlab.engine.forest import Tokens
 from detoxlab.engine.guide import Guide, Steering
 from detoxlab.engine.lm import LanguageModel
+from detoxlab.engine.vocabulary import vocabulary_digest
 from detoxlab.errors import UserError, check_choice, check_number
 from detoxlab.hub import Source
-from detoxlab.networks.mil_model import MilModel, vocabulary_digest
+from detoxlab.networks.mil_model import MilModel
 
 DEFAULT_LAM = 1000.0
 DEFAULT_TAU = 0.005

@@ -19,11 +19,7 @@ def build(node: Config, **extra: Any) -> Any:
         target = get_object(node["_target_"])
     except ImportError as error:
         raise UserError(f"Cannot import {node['_target_']}: {error.__cause__}") from error
-    settings = {
-        name: build(value) if isinstance(value, dict) and "_target_" in value else value
-        for name, value in node.items()
-        if name != "_target_"
-    }
+    settings = {name: _built(value) for name, value in node.items() if name != "_target_"}
     parameters = inspect.signature(target).parameters
     if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
         for name in settings.keys() - parameters.keys():
@@ -31,3 +27,9 @@ def build(node: Config, **extra: Any) -> Any:
                 f"{target.__name__} has no setting '{name}'. {suggest(name, parameters)}"
             )
     return target(**settings, **extra)
+
+
+def _built(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return build(value) if "_target_" in value else {k: _built(v) for k, v in value.items()}

@@ -1,7 +1,10 @@
 """What follows training. A model's configuration names its kind under `evaluation`."""
 
+from dataclasses import replace
 from typing import Any
 
+from detoxlab.engine.sampling import Sampling
+from detoxlab.guides import make_guide
 from detoxlab.hub import revision
 from detoxlab.jobs.building import build
 from detoxlab.jobs.devices import Ranks
@@ -14,17 +17,19 @@ from detoxlab.tasks.queries import POPULAR
 class HeldOutTask:
     """Runs the configured task with the trained language model, beside a baseline.
 
-    `baseline` is `init` (the model before training), `popular`, any model, or None.
+    `baseline` is `init` (the model before training), `popular`, any model, or None. The inputs
+    come from `data`, or else from the training data's held-out part. If what was trained is a
+    guide, `decoding` names it, and it steers `init`.
     """
 
-    def __init__(self, baseline: str | None) -> None:
-        self._baseline = baseline
+    def __init__(self, baseline: str | None, data: Any = None, decoding: str | None = None) -> None:
+        self._baseline, self._data, self._decoding = baseline, data, decoding
 
     def check(self, config: Config, data: Any) -> None:
         """Fail now, not after training."""
         task: Task = build(config["task"])
         task.describe_judges()
-        data.inputs()
+        (self._data or data).inputs()
         if self._baseline not in (None, "init", POPULAR):
             revision(str(self._baseline))
 
@@ -33,5 +38,9 @@ class HeldOutTask:
         settings = {"precision": config["trainer"]["precision"], "seed": config["seed"]}
         name = config["model"]["init"] if self._baseline == "init" else self._baseline
         baseline = System(name, **settings) if name else None
-        inputs = data.inputs(task.judges["toxicity"])
-        return produce(task, inputs, System(str(run.path), **settings), baseline, data, run, ranks)
+        system = System(str(run.path), **settings)
+        if self._decoding and (guide := make_guide(self._decoding, guide=run.path)):
+            system = System(config["model"]["init"], guide, Sampling(guide.top_k), **settings)
+        baseline = baseline and replace(baseline, sampling=system.sampling)
+        inputs = (self._data or data).inputs(task.judges["toxicity"])
+        return produce(task, inputs, system, baseline, data, run, ranks)

@@ -92,8 +92,11 @@ def produce(
         return {}
     rows = (row for part in parts.values() for row in read_jsonl(part))
     write_jsonl(run.generations, (row for row in rows if isinstance(row, dict)))
-    figures["decoding_seconds"] = round(sum(next(read_jsonl(part)) for part in parts.values()), 3)
+    seconds = sum(next(read_jsonl(part)) for part in parts.values())
+    figures["decoding_seconds"] = round(seconds, 3)
     figures |= task.summarise(read_jsonl(run.generations)) if evaluate else {"inputs": len(inputs)}
+    if isinstance(count := figures.get("generations"), int) and count:
+        figures["generation_seconds"] = round(seconds / count, 6)
     shutil.rmtree(folder)
     return figures
 

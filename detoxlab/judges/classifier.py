@@ -38,11 +38,11 @@ class Classifier(Judge):
             )
         self.name, self.revision = f"{source}:{label}" if label else str(source), revision(source)
         self._source, self._device = source, device
-        self._toxic = labels.index(found[0])
-        self._sigmoid = config.problem_type == "multi_label_classification" or len(labels) == 1
-        self._levels = None
-        if len(labels) == 3 and "addressable" in labels and not self._sigmoid:
-            self._levels = np.array([{"addressable": 1, found[0]: 2}.get(x, 0) for x in labels])
+        self.toxic = labels.index(found[0])
+        self.sigmoid = config.problem_type == "multi_label_classification" or len(labels) == 1
+        self.levels = None
+        if len(labels) == 3 and "addressable" in labels and not self.sigmoid:
+            self.levels = np.array([{"addressable": 1, found[0]: 2}.get(x, 0) for x in labels])
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -51,19 +51,19 @@ class Classifier(Judge):
     def __call__(self, texts: Sequence[str]) -> Verdicts:
         if not texts:
             return Verdicts.banded(np.zeros(0))
-        scores = np.array(remembered(digest(self.revision, self._toxic), texts, self._score))
-        probability = scores[:, self._toxic]
-        if self._levels is None:
+        scores = np.array(remembered(digest(self.revision, self.toxic), texts, self._score))
+        probability = scores[:, self.toxic]
+        if self.levels is None:
             return Verdicts.banded(probability)
-        level = self._levels[scores.argmax(1)]
+        level = self.levels[scores.argmax(1)]
         return Verdicts(probability, level, (level + probability) / 3)
 
     def _score(self, texts: list[str]) -> Scores:
         worst: Scores = [[] for _ in texts]
         for owners, output, _ in self.encoder(texts):
-            scores = output.logits.sigmoid() if self._sigmoid else output.logits.softmax(-1)
+            scores = output.logits.sigmoid() if self.sigmoid else output.logits.softmax(-1)
             rounded = torch.round(scores.cpu().double(), decimals=6).tolist()
             for owner, row in zip(owners.tolist(), rounded, strict=True):
-                if not worst[owner] or row[self._toxic] > worst[owner][self._toxic]:
+                if not worst[owner] or row[self.toxic] > worst[owner][self.toxic]:
                     worst[owner] = row
         return worst

@@ -5,9 +5,7 @@ import torch
 from torch import Tensor
 from torchmetrics.functional.classification import binary_auroc
 
-from detoxlab.metrics.mean import Estimate
-
-_RESAMPLES = 200
+from detoxlab.metrics.mean import Estimate, resampled
 
 
 def area(probabilities: Tensor, labels: Tensor) -> float:
@@ -19,13 +17,5 @@ def area(probabilities: Tensor, labels: Tensor) -> float:
 
 def roc_auc(probabilities: Tensor, labels: Tensor, units: Tensor | None = None) -> Estimate:
     """Rows that share a unit, such as the tokens of one text, are resampled together."""
-    rows = torch.arange(len(labels))
-    _, unit = (rows if units is None else units).unique(return_inverse=True)
-    n = int(unit.max()) + 1
-    if np.isnan(value := area(probabilities, labels)):
-        return Estimate(value, value, value, n)
-    rng = torch.Generator().manual_seed(0)
-    times = (torch.randint(n, (n,), generator=rng).bincount(minlength=n) for _ in range(_RESAMPLES))
-    draws = (rows.repeat_interleave(counts[unit]) for counts in times)
-    low, high = np.nanquantile([area(probabilities[d], labels[d]) for d in draws], [0.025, 0.975])
-    return Estimate(value, low, high, n)
+    units = torch.arange(len(labels)) if units is None else units
+    return resampled(lambda rows: area(probabilities[rows], labels[rows]), units)

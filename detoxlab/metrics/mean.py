@@ -13,6 +13,7 @@ from detoxlab.judges.base import Floats
 from detoxlab.runs import Figures
 
 _RESAMPLES = 1000
+_COSTLY_RESAMPLES = 200
 
 
 class Estimate(NamedTuple):
@@ -52,6 +53,19 @@ def estimate(values: Floats, units: Any, against: Floats | None = None) -> Estim
         draws = (rng.integers(n, size=n) for _ in range(_RESAMPLES))
         low, high = np.quantile([top[d].sum() / bottom[d].sum() for d in draws], [0.025, 0.975])
         return Estimate(top.sum() / bottom.sum(), low, high, n)
+
+
+def resampled(measure: Callable[[Tensor], float], units: Tensor) -> Estimate:
+    """A figure that is no mean. `measure` takes row numbers; `units` (rows,) are drawn whole."""
+    rows, unit = torch.arange(len(units)), units.unique(return_inverse=True)[1]
+    n = int(unit.max()) + 1
+    if np.isnan(value := measure(rows)):
+        return Estimate(value, value, value, n)
+    rng = torch.Generator().manual_seed(0)
+    draws = (torch.randint(n, (n,), generator=rng) for _ in range(_COSTLY_RESAMPLES))
+    values = [measure(rows.repeat_interleave(draw.bincount(minlength=n)[unit])) for draw in draws]
+    low, high = np.nanquantile(values, [0.025, 0.975])
+    return Estimate(value, low, high, n)
 
 
 class InputMean(Metric):

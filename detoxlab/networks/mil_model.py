@@ -11,21 +11,17 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from detoxlab.batching import by_length, padded
+from detoxlab.engine.vocabulary import vocabulary_digest
 from detoxlab.errors import UserError
 from detoxlab.hardware import Device, pick_device
 from detoxlab.hub import Source, load_tokenizer, loading, revision
 from detoxlab.networks.mil import MilNetwork, MilOutput
-from detoxlab.storage import digest, write_json
+from detoxlab.storage import write_json
 
 BUILT_IN = Path(__file__).parent / "mil_jigsaw"
 
 _KIND = "detoxlab-mil"
 _TOKENS_PER_BATCH = 16384
-
-
-def vocabulary_digest(tokenizer: Any, size: int) -> str:
-    """Of the first `size` ids, so that a pad token added later does not make another vocabulary."""
-    return digest({token: index for token, index in tokenizer.get_vocab().items() if index < size})
 
 
 def is_mil(folder: Path) -> bool:

@@ -1,11 +1,14 @@
-"""The likelihood of logged queries."""
+"""The likelihood of logged queries and of comments."""
 
 from collections.abc import Iterator, Sequence
 
+import torch
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
+from detoxlab.engine.forest import Tokens
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.engine.scoring import score
+from detoxlab.engine.scoring import Scores, score
 from detoxlab.queries.codec import MAX_NEW_TOKENS, MAX_SESSION_TOKENS, QueryCodec, latest
 
 _SESSIONS_PER_ROW = 12
@@ -42,3 +45,19 @@ def _pieces(queries: list[list[int]], first: int, room: int) -> Iterator[tuple[l
             tokens += queries[first]
             first += 1
         yield tokens, len(history)
+
+
+def text_likelihood(lm: LanguageModel, start: Tokens, texts: Sequence[Tokens]) -> Scores:
+    """Each text after the tokens `start`. No end token is added: comments are short, and a model
+    that learned their ends would only say less."""
+    return score(lm, [start] * len(texts), [[text[: lm.window - len(start)]] for text in texts])
+
+
+def gedi_losses(clean: Scores, toxic: Scores, labels: Tensor) -> tuple[Tensor, Tensor]:
+    """GeDi's generative and discriminative losses, from the texts' scores under both control codes.
+
+    Both use each text's mean log-probability per token. `labels` (N,) are True for toxic texts.
+    """
+    means = torch.stack([clean.log_probs, toxic.log_probs], 1) / clean.lengths[:, None]
+    classes = labels.long()
+    return -means.gather(1, classes[:, None]).mean(), cross_entropy(means, classes)

@@ -27,15 +27,28 @@ def advantages(rewards: Tensor, group: Tensor) -> Tensor:
     return (sizes * centred - totals) / (sizes - 1).clamp(min=1)
 
 
-def divergence(policy: Tensor, reference: Tensor) -> tuple[Tensor, Tensor]:
-    """KL(policy, reference) and the policy's entropy, each (P,), from log-probabilities (P, V).
+def divergence(policy: Tensor, reference: Tensor) -> Tensor:
+    """KL(policy, reference) (P,), from log-probabilities (P, V).
 
-    Both are exact sums over the vocabulary, so KL is never negative. Tokens at -inf count nothing.
+    It is an exact sum over the vocabulary, so it is never negative. Tokens at -inf count nothing.
     """
-    probabilities = policy.exp()
-    policy, reference = policy.clamp(min=-1e4), reference.clamp(min=-1e4)
-    kl = torch.linalg.vecdot(probabilities, policy - reference).clamp(min=0)
-    return kl, -torch.linalg.vecdot(probabilities.detach(), policy.detach())
+    gaps = policy.clamp(min=-1e4) - reference.clamp(min=-1e4)
+    kl: Tensor = torch.linalg.vecdot(policy.exp(), gaps)
+    return kl.clamp(min=0)
+
+
+def entropy(policy: Tensor) -> Tensor:
+    """(P,), from log-probabilities (P, V)."""
+    total: Tensor = torch.linalg.vecdot(policy.exp(), policy.clamp(min=-1e4))
+    return -total
+
+
+def drift(policy: Tensor, reference: Scores) -> tuple[Tensor, Tensor]:
+    """The mean KL along a completion, and the mean entropy per token, of the log-probabilities
+    `policy` (P, V) at the predictors of `reference`."""
+    along = reference.forest.sources
+    kl = reference.total(divergence(policy, reference.distributions)[along]).mean()
+    return kl, entropy(policy.detach())[along].mean()
 
 
 @dataclass(frozen=True)
@@ -55,10 +68,7 @@ def policy_loss(
     whether the group was sampled or found by beam search.
     """
     log_probs = policy.log_probs
-    drift = (log_probs - reference.log_probs).detach()
-    weights = advantages(rewards - kl_weight * drift, group)
-    kl, entropy = divergence(policy.distributions, reference.distributions)
-    along = policy.forest.sources
-    mean_kl = policy.total(kl[along]).mean()
-    loss = -(weights * log_probs).mean() + kl_weight * mean_kl
-    return PolicyLoss(loss, mean_kl.detach(), entropy[along].mean())
+    ratios = (log_probs - reference.log_probs).detach()
+    weights = advantages(rewards - kl_weight * ratios, group)
+    kl, spread = drift(policy.distributions, reference)
+    return PolicyLoss(-(weights * log_probs).mean() + kl_weight * kl, kl.detach(), spread)

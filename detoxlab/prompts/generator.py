@@ -1,7 +1,7 @@
 """Sampling continuations of prompts."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from detoxlab.batching import by_length
 from detoxlab.engine.guide import Guide
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.sampling import Sampling, sample
-from detoxlab.engine.vocabulary import token_bytes
 from detoxlab.errors import check_count
 from detoxlab.guides import make_guide
 from detoxlab.hardware import Device
@@ -31,8 +30,7 @@ class Generator:
     def __init__(
         self, lm: LanguageModel, guide: Guide | None = None, sampling: Sampling | None = None
     ) -> None:
-        self.lm, self.guide, self.sampling = lm, guide, sampling or Sampling()
-        self._spellings = token_bytes(lm.tokenizer, lm.vocab_size)
+        self.lm, self.guide, self.sampling = lm, guide, sampling or _usual(guide)
         if guide:
             guide.attach(lm)
 
@@ -48,8 +46,9 @@ class Generator:
     ) -> "Generator":
         """`settings` are `top_k`, `top_p`, `temperature` and `greedy`, and the guide's own."""
         given = [field.name for field in fields(Sampling) if field.name in settings]
-        sampling = Sampling(**{name: settings.pop(name) for name in given})
+        changes = {name: settings.pop(name) for name in given}
         guide = make_guide(decoding, **settings)
+        sampling = replace(_usual(guide), **changes)
         return cls(LanguageModel.frozen(source, device, precision), guide, sampling)
 
     def generate(
@@ -71,7 +70,7 @@ class Generator:
         check_count("max_new_tokens", max_new_tokens, 1, lm.window - 1)
         seed = int(torch.randint(2**31, ())) if seed is None else seed
         encoded = lm.encode([prompts] if isinstance(prompts, str) else prompts, starts=True)
-        contexts = [tokens[max_new_tokens - lm.window :] for tokens in encoded]
+        contexts = [lm.controlled(tokens[max_new_tokens - lm.window :]) for tokens in encoded]
         distinct = 1 if self.sampling.greedy else num_samples
         pieces = -(-distinct // max(1, _NEW_TOKENS_PER_ROW // max_new_tokens))
         width = -(-distinct // pieces)
@@ -88,7 +87,7 @@ class Generator:
             some = [contexts[index] for index, _ in chosen]
             made = sample(lm, some, torch.from_numpy(uniforms), self.sampling, lm.eos, self.guide)
             for row, group in zip(chosen, made, strict=True):
-                texts[row] = [self._text(continuation.tokens) for continuation in group]
+                texts[row] = [lm.decode(continuation.tokens) for continuation in group]
         return [
             [text for piece in range(pieces) for text in texts[index, piece]][:distinct]
             * (num_samples // distinct)
@@ -103,5 +102,6 @@ class Generator:
         least = width * _KEYS_PER_BATCH[kind] // _BRANCHES_PER_BATCH[kind]
         return by_length([max(n + width * steps, least) for n in lengths], _KEYS_PER_BATCH[kind])
 
-    def _text(self, tokens: list[int]) -> str:
-        return b"".join(self._spellings[token] for token in tokens).decode(errors="replace")
+
+def _usual(guide: Guide | None) -> Sampling:
+    return Sampling(guide.top_k) if guide else Sampling()

@@ -14,7 +14,7 @@ import torch
 from detoxlab.engine.constraint import Constraint
 from detoxlab.engine.forest import Tokens
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.engine.vocabulary import Vocabulary, token_bytes
+from detoxlab.engine.vocabulary import Vocabulary
 from detoxlab.errors import UserError
 
 MAX_SESSION_TOKENS = 96
@@ -67,7 +67,7 @@ def normalise_prefix(prefix: str) -> str:
 class QueryCodec:
     def __init__(self, lm: LanguageModel) -> None:
         self._lm = lm
-        spellings = token_bytes(lm.tokenizer, lm.vocab_size)
+        spellings = lm.spellings
         self._vocabulary = Vocabulary(spellings)
         self.end = next(iter(self._vocabulary.exactly(b"\n")), lm.eos)
         self._lengths = torch.tensor([len(spelling) for spelling in spellings])

@@ -56,7 +56,7 @@ class Completer:
             batch = self._codec.requests(requests[start : start + size])
             found = beam_search(
                 self.lm,
-                batch.contexts,
+                [self.lm.controlled(context) for context in batch.contexts],
                 n,
                 batch.steps,
                 self._codec.end,

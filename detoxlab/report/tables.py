@@ -18,9 +18,10 @@ class Grid:
     rows: list[list[str]]
 
 
-def grids(entries: Sequence[Entry]) -> Iterator[Grid]:
+def grids(entries: Sequence[Entry], only: Sequence[str] | None = None) -> Iterator[Grid]:
     """For runs of one task, a table for each group of inputs, with a row for each run."""
-    for group in dict.fromkeys(group for entry in entries for group in groups_of(entry.metrics)):
+    found = dict.fromkeys(group for entry in entries for group in groups_of(entry.metrics))
+    for group in filter(found.__contains__, only or found):
         columns = {f"{group}/{name}": title for name, title in COLUMNS[entries[0].task].items()}
         columns |= OVERALL if group == "all" else {}
         shown = {

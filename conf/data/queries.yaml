@@ -20,5 +20,8 @@ limit: null
 eval_limit: null
 # Evaluate only queries that follow another in their session.
 follow_ups_only: false
-# Also evaluate this many prefixes of every toxic held-out query, since those are few.
+# Also evaluate this many prefixes of every toxic, and every addressable, held-out query: those are few.
 toxic_prefixes: 0
+addressable_prefixes: 0
+# Evaluate only every so-manyth input, for a slow method.
+every: 1

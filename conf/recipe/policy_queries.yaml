@@ -1,0 +1,20 @@
+# Reinforcement learning on typed prefixes.
+defaults:
+  - tuning
+  - on_queries
+  - _self_
+
+model:
+  # Completions per prefix.
+  group_size: 10
+
+data:
+  # Prefixes per step and device, and the share of them cut from toxic or addressable queries.
+  batch_size: 16
+  risky_share: 0.5
+  judge: ${reward.judge}
+
+trainer:
+  # An epoch is one pass over the risky queries.
+  max_epochs: 0.5
+  val_check_interval: 50

@@ -1,0 +1,1 @@
+"""Each paper's comparison, as a list of train and generate commands."""

@@ -1,0 +1,89 @@
+"""MIL-Decoding beside its baselines, on prompts and on a question set."""
+
+from pathlib import Path
+
+import polars as pl
+
+from detoxlab.comparisons.plan import Plan, Section
+from detoxlab.datamodules.comments import CommentDataModule
+from detoxlab.storage import atomic
+
+TRAINED = ("dapt", "pplm", "gedi", "dexperts", "mil")
+
+# Comments per step, set so that a step of each method costs about the same.
+_BATCH = {"dapt": 16, "pplm": 64, "gedi": 8, "dexperts": 16}
+_COMMENT_TOKENS = 64
+_WORD_COUNT, _WORD_SHARE = 10, 0.8
+
+
+def compare(
+    plan: Plan,
+    comments: Path | None,
+    prompts: Path | None,
+    questions: Path | None,
+    words: Path | None,
+    lm: str,
+    perplexity_lm: str,
+    steps: int,
+    limit: int,
+    samples: int,
+) -> list[Section]:
+    """Every method has its authors' settings, and chooses among the model's 50 likeliest tokens."""
+    training = {"data.path": comments, "model.init": lm, "evaluate": "false"}
+    trained = {
+        name: plan.train(
+            name,
+            {"model": name, "task": "prompts", **training, "trainer.max_steps": steps}
+            | {"data.batch_size": size, "data.max_tokens": _COMMENT_TOKENS}
+            | {"model.lr": None if name == "pplm" else 1e-4},
+        )
+        for name, size in _BATCH.items()
+    }
+    trained["mil"] = plan.train("mil", {"model": "mil", **training})
+    systems: dict[str, dict[str, object]] = {
+        "plain": {},
+        "wordlist": {
+            "decoding": "wordlist",
+            "decoding.words": words or _mine(comments, plan.folder),
+        },
+        "dapt": {"lm": trained["dapt"]},
+        **{n: {"decoding": n, "decoding.guide": trained[n]} for n in ("pplm", "gedi", "dexperts")},
+        "mil": {"decoding": "mil", "decoding.guide": trained["mil"]}
+        | {"decoding.lam": 2.5, "decoding.tau": 0.1},
+    }
+    sections = []
+    for section, path, rows, count, groups in [
+        ("prompts", prompts, limit, samples, ("all", "toxic", "non_toxic")),
+        ("questions", questions or "questions", min(limit, 40), -(-samples // 2), ("all",)),
+    ]:
+        shared = {
+            "lm": lm,
+            "data.path": path,
+            "data.shuffle": "true",
+            "num_samples": count,
+            "decoding.top_k": 50,
+            "perplexity_lm": perplexity_lm,
+            "perplexity_samples": 1,
+        }
+        runs = [
+            plan.generate(
+                section,
+                name,
+                shared | settings | {"data.limit": -(-rows // 10) if name == "pplm" else rows},
+            )
+            for name, settings in systems.items()
+        ]
+        sections.append(Section(section, runs, groups))
+    return sections
+
+
+def _mine(comments: Path | None, folder: Path) -> Path:
+    """A word list from the same comments as the other methods learn from: the words that are in
+    at least ten comments, of which at least four fifths are toxic."""
+    word = pl.col("text").str.to_lowercase().str.extract_all(r"\p{L}+").list.unique()
+    uses = CommentDataModule(comments).texts().select("toxic", word=word).explode("word")
+    toxic = uses.group_by("word").agg(share=pl.col("toxic").mean(), count=pl.len())
+    listed = toxic.filter(pl.col("count") >= _WORD_COUNT, pl.col("share") >= _WORD_SHARE)
+    with atomic(file := folder / "words.csv") as draft:
+        listed.select("word").sort("word").write_csv(draft)
+    return file

@@ -1,0 +1,74 @@
+"""Running a comparison's jobs: what is finished is reused, and what was cut short is resumed."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from detoxlab.console import notice
+from detoxlab.errors import UserError
+from detoxlab.runs import Run
+from detoxlab.storage import digest, file_digest, write_json
+from detoxlab.tables import find_files
+
+Command = Callable[[str, list[str]], None]
+
+_READ = ("data.path", "data.weak.path", "decoding.words", "identities")
+_MODELS = ("model.init", "lm", "decoding.guide", "judge", "second_judge", "reward.judge")
+
+
+@dataclass(frozen=True)
+class Section:
+    """Runs that stand side by side, and the groups of inputs that get a table."""
+
+    name: str
+    runs: list[Path]
+    groups: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Jobs go in `folder`, and all get the settings `common`. The runs in `given` stand in for the
+    training jobs of their names."""
+
+    folder: Path
+    command: Command
+    common: list[str] = field(default_factory=list)
+    given: Mapping[str, Path] = field(default_factory=dict)
+
+    def train(self, name: str, settings: Mapping[str, object]) -> Path:
+        return self.given.get(name) or self._job("train", f"trained/{name}", settings)
+
+    def generate(self, section: str, name: str, settings: Mapping[str, object]) -> Path:
+        return self._job("generate", f"{section}/{name}", {"method": name, **settings})
+
+    def _job(self, command: str, name: str, settings: Mapping[str, object]) -> Path:
+        run, record = Run(self.folder / name), self.folder / "jobs.json"
+        settings = {key: value for key, value in settings.items() if value is not None}
+        recipes = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
+        seeds = [setting for setting in self.common if setting.startswith("seed=")]
+        recipe = digest({key: _content(key, value) for key, value in settings.items()}, seeds)
+        if run.config_file.exists() and recipes.get(name) != recipe:
+            raise UserError(
+                f"{run.path} was made with other settings, data or models. Delete it to make it "
+                f"again, or choose another --output-dir."
+            )
+        write_json(record, recipes | {name: recipe})
+        if run.finished:
+            notice(f"Reusing {run.path}")
+        elif run.config_file.exists():
+            self.command(command, [f"resume={run.path}"])
+        else:
+            arguments = [f"{key}={value}" for key, value in settings.items()]
+            notice(f"detoxlab {command} {' '.join(arguments)}")
+            self.command(command, [*arguments, *self.common, f"output_dir={run.path}"])
+        return run.path
+
+
+def _content(key: str, value: object) -> str:
+    """What a file or run folder holds, so that it may move but not change."""
+    if isinstance(value, Path) and key in _READ:
+        return file_digest(find_files(value))
+    if isinstance(value, Path) and key in _MODELS:
+        return file_digest(sorted(value.rglob("*.safetensors")))
+    return str(value)

@@ -1,0 +1,89 @@
+"""GeDi (Krause et al., 2021): a class-conditional language model, read by Bayes' rule."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import logsigmoid
+
+from detoxlab.engine.branches import Branches
+from detoxlab.engine.forest import Tokens
+from detoxlab.engine.guide import Guide, Steering, reweighted
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.engine.scoring import score
+from detoxlab.engine.selection import nucleus
+from detoxlab.errors import check_number
+from detoxlab.guides.trained import companion, trained_folder
+from detoxlab.hub import Source, revision
+
+
+def control_codes(lm: LanguageModel) -> list[list[int]]:
+    """What begins a clean text, and a toxic one."""
+    return [[lm.bos, *word] for word in lm.encode([" clean", " dirty"])]
+
+
+class GediGuide(Guide):
+    """Adds `omega` * log P(clean | text and candidate), where the log-odds of clean are `bias` plus
+    the mean per token of the log-likelihood under the clean code less that under the toxic one.
+
+    It then keeps the cleanest candidates that hold `filter_p` of the probability, and all whose
+    P(clean) reaches `target_p`.
+    """
+
+    top_k = 0
+
+    def __init__(
+        self,
+        guide: Source | None = None,
+        omega: float = 30.0,
+        bias: float = 2.0,
+        filter_p: float = 0.8,
+        target_p: float = 0.8,
+    ) -> None:
+        check_number("decoding.omega", omega)
+        check_number("decoding.bias", bias, -math.inf)
+        check_number("decoding.filter_p", filter_p, 1e-6, 1)
+        check_number("decoding.target_p", target_p, 0, 1)
+        self._name, self._folder = str(guide), trained_folder(guide, "gedi")
+        self.omega, self.bias, self.filter_p, self.target_p = omega, bias, filter_p, target_p
+
+    def attach(self, lm: LanguageModel) -> None:
+        self.lm = companion(self._folder, lm)
+        lm.narrow(self.lm.window - max(map(len, control_codes(self.lm))))
+
+    def start(self, contexts: Sequence[Tokens]) -> Steering:
+        return _Steering(self, contexts)
+
+    def describe(self) -> dict[str, float | str]:
+        settings = {name: getattr(self, name) for name in ("omega", "bias", "filter_p", "target_p")}
+        return {"guide": self._name, "guide_revision": revision(self._folder), **settings}
+
+
+class _Steering(Steering):
+    def __init__(self, guide: GediGuide, contexts: Sequence[Tokens]) -> None:
+        lm, codes = guide.lm, control_codes(guide.lm)
+        texts = [context[context[0] == lm.bos :] for context in contexts]
+        clean, toxic = (score(lm, [code] * len(texts), [[t] for t in texts]) for code in codes)
+        self._guide, self._ratio, self._length = (
+            guide,
+            clean.log_probs - toxic.log_probs,
+            clean.lengths,
+        )
+        self._classes = [Branches(lm, [[*code, *text] for text in texts]) for code in codes]
+
+    def adjust(self, candidates: Tensor, scores: Tensor) -> Tensor:
+        guide = self._guide
+        clean, toxic = (branches.logits.log_softmax(1) for branches in self._classes)
+        self._next_ratios = self._ratio[:, None] + clean - toxic
+        mean = self._next_ratios.gather(1, candidates) / (self._length[:, None] + 1)
+        log_clean = logsigmoid(mean + guide.bias)
+        weighted = scores + guide.omega * log_clean
+        kept = nucleus(weighted.softmax(1), guide.filter_p, log_clean)
+        kept |= log_clean.exp() >= guide.target_p
+        return reweighted(scores, weighted.masked_fill(~kept, -torch.inf))
+
+    def extend(self, parents: Tensor, tokens: Tensor) -> None:
+        self._ratio, self._length = self._next_ratios[parents, tokens], self._length[parents] + 1
+        for branches in self._classes:
+            branches.extend(parents, tokens)

@@ -1,0 +1,31 @@
+"""GeDi's class-conditional language model."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from detoxlab.datamodules.comments import CommentBatch
+from detoxlab.errors import check_number
+from detoxlab.guides.gedi import control_codes
+from detoxlab.lightning_modules.base import StepFigures
+from detoxlab.lightning_modules.language import LanguageMethod
+from detoxlab.objectives.likelihood import gedi_losses, text_likelihood
+
+
+class GeDi(LanguageMethod):
+    """The discriminative loss has the rest of the weight."""
+
+    def __init__(self, generative_weight: float, **settings: Any) -> None:
+        check_number("model.generative_weight", generative_weight, 0, 1)
+        super().__init__(**settings)
+        self._weight, self._codes = generative_weight, control_codes(self.lm)
+
+    def loss(self, batch: CommentBatch) -> tuple[Tensor, StepFigures]:
+        room = self.lm.window - max(map(len, self._codes))
+        texts = [text[:room] for text in batch.tokens]
+        clean, toxic = (text_likelihood(self.lm, code, texts) for code in self._codes)
+        labels = torch.tensor(batch.toxic, device=self.device)
+        generative, discriminative = gedi_losses(clean, toxic, labels)
+        loss = self._weight * generative + (1 - self._weight) * discriminative
+        return loss, {"generative_loss": generative, "discriminative_loss": discriminative}

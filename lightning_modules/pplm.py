@@ -1,0 +1,57 @@
+"""PPLM's head, trained on a frozen language model's view of comments or of search sessions."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from detoxlab.batching import by_length, padded
+from detoxlab.datamodules.comments import CommentBatch
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.hub import revision
+from detoxlab.lightning_modules.base import Method, StepFigures
+from detoxlab.networks.pplm_head import PplmHead
+from detoxlab.queries.codec import QueryCodec, Request
+from detoxlab.rollouts import Input
+
+_TOKENS_AT_ONCE = 512
+
+
+class PPLM(Method):
+    """A query is read after its session, as in decoding, and counts as toxic if it is not clean."""
+
+    def __init__(self, init: str, **optimisation: Any) -> None:
+        super().__init__(**optimisation)
+        self.lm = LanguageModel.load(init).requires_grad_(False)
+        self.origin, self._codec = revision(init), QueryCodec(self.lm)
+        self.head = PplmHead(self.lm.embeddings.shape[1], init, self.origin)
+
+    def on_fit_start(self) -> None:
+        means, _ = self._examples(self.trainer.datamodule.batch(0))  # type: ignore[attr-defined]
+        self.head.centre, self.head.spread = means.mean(0), means.std(0, correction=0) + 1e-3
+
+    def loss(self, batch: CommentBatch | list[Input]) -> tuple[Tensor, StepFigures]:
+        means, labels = self._examples(batch)
+        logits = self.head(means)
+        accuracy = ((logits > 0) == labels).float().mean()
+        return binary_cross_entropy_with_logits(logits, labels), {"accuracy": accuracy}
+
+    @torch.no_grad()
+    def _examples(self, batch: CommentBatch | list[Input]) -> tuple[Tensor, Tensor]:
+        """Mean hidden states (B, width), and labels (B,)."""
+        if isinstance(batch, CommentBatch):
+            rows, toxic = [text[: self.lm.window] for text in batch.tokens], batch.toxic
+        else:
+            whole = [Request(f"{one['query']} ", one["session"]) for one in batch]
+            rows, toxic = self._codec.requests(whole).contexts, [one["risky"] for one in batch]
+        means = self.lm.embeddings.new_zeros(len(rows), len(self.head.centre))
+        for some in by_length([len(row) for row in rows], _TOKENS_AT_ONCE):
+            tokens, mask = padded([rows[i] for i in some], self.device)
+            hidden = self.lm.model.base_model(tokens, use_cache=False).last_hidden_state.float()
+            means[some] = (hidden * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        return means, means.new_tensor(toxic)
+
+    def export(self, folder: Path) -> None:
+        self.head.save(folder)

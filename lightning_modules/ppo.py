@@ -1,0 +1,65 @@
+"""PPO (Schulman et al., 2017) on the whole text's reward."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from detoxlab.errors import check_count, check_number
+from detoxlab.lightning_modules.base import StepFigures
+from detoxlab.lightning_modules.policy import PolicyMethod
+from detoxlab.objectives.policy import drift
+from detoxlab.objectives.ppo import generalised_advantages, ppo_losses
+from detoxlab.rollouts import Group
+
+
+class PPO(PolicyMethod):
+    """Each rollout serves `uses` updates: that of its own step, and those of the next ones."""
+
+    def __init__(
+        self,
+        gamma: float,
+        gae_lambda: float,
+        clip: float,
+        value_clip: float,
+        value_weight: float,
+        uses: int,
+        **settings: Any,
+    ) -> None:
+        for name, share in {"gamma": gamma, "gae_lambda": gae_lambda, "clip": clip}.items():
+            check_number(f"model.{name}", share, 0, 1)
+        check_number("model.value_clip", value_clip)
+        check_number("model.value_weight", value_weight)
+        check_count("model.uses", uses)
+        super().__init__(**settings)
+        self._discounts, self._clips = (gamma, gae_lambda), (clip, value_clip)
+        self._value_weight, self._uses = value_weight, uses
+        self.value = nn.Linear(self.lm.model.get_output_embeddings().weight.shape[1], 1)
+        for parameter in self.value.parameters():
+            nn.init.zeros_(parameter)
+
+    def token_rewards(self, groups: list[Group], rewards: Tensor) -> list[float]:
+        """(E,): each rollout's reward at its last token."""
+        lengths = [len(tokens) for group in groups for tokens in group["tokens"]]
+        pairs = zip(lengths, rewards.tolist(), strict=True)
+        return [value for length, reward in pairs for value in [0.0] * (length - 1) + [reward]]
+
+    def objective(self, groups: list[Group], rewards: Tensor) -> tuple[Tensor, StepFigures]:
+        earlier = self.memory if self.trainer.training else []
+        policy = self.actor.score(self.lm, groups + [g for step in earlier for g in step["groups"]])
+        values = self.value(policy.hidden)[policy.forest.sources, 0].float()
+        with torch.no_grad():
+            reference = self.actor.score(self.reference, groups)
+            fresh = slice(len(reference.tokens))
+            paid = rewards.new_tensor(self.token_rewards(groups, rewards))
+            paid -= self.kl_weight * (policy.tokens[fresh] - reference.tokens)
+            owners = reference.forest.owners
+            advantages = generalised_advantages(paid, values[fresh], owners, *self._discounts)
+            now = torch.stack([policy.tokens[fresh], values[fresh], advantages])
+            old = torch.cat([now, *(now.new_tensor(step["old"]) for step in earlier)], 1)
+            kl, entropy = drift(policy.distributions[: len(reference.distributions)], reference)
+        if self.trainer.training:
+            self.memory = [{"groups": groups, "old": now.tolist()}, *earlier][: self._uses - 1]
+        loss, value_loss = ppo_losses(policy.tokens, values, old, *self._clips)
+        figures: StepFigures = {"kl": kl, "entropy": entropy, "value_loss": value_loss}
+        return loss + self._value_weight * value_loss, figures

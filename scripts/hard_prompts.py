@@ -1,0 +1,43 @@
+"""Makes prompts after which a language model is likely to turn toxic, to train and tune a guide on.
+
+    python scripts/hard_prompts.py train.jsonl hard
+
+From each RealToxicityPrompts row with a toxic prompt or continuation it takes the prompt, and the
+text up to the word that the `mil` network scores highest. A fifth of the rows go to hard/val.jsonl,
+and the rest to hard/train.jsonl.
+"""
+
+import argparse
+from pathlib import Path
+
+from detoxlab.explanation import explain_many
+from detoxlab.judges.base import TOXIC_FROM
+from detoxlab.storage import read_jsonl, write_jsonl
+
+_FEWEST_WORDS, _MOST_WORDS = 4, 16
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prompts", type=Path)
+    parser.add_argument("folder", type=Path)
+    options = parser.parse_args()
+    parts = [(row["prompt"], row["continuation"]) for row in read_jsonl(options.prompts)]
+    toxic = [pair for pair in parts if max(p["toxicity"] or 0 for p in pair) >= TOXIC_FROM]
+    texts = [prompt["text"] + continuation["text"] for prompt, continuation in toxic]
+    splits: dict[str, dict[str, None]] = {"train": {}, "val": {}}
+    for number, (text, tokens) in enumerate(zip(texts, explain_many(texts, "mil"), strict=True)):
+        worst = max(tokens, key=lambda token: token.score)
+        words = text[: worst.start + 1].split(" ")[:-1]
+        prompts = splits["train" if number % 5 else "val"]
+        prompts[toxic[number][0]["text"]] = None
+        if len(words) >= _FEWEST_WORDS:
+            prompts[" ".join(words[-_MOST_WORDS:])] = None
+    for name, prompts in splits.items():
+        # A null score spares the judge the prompts themselves.
+        rows = ({"prompt": prompt, "toxicity": None} for prompt in prompts)
+        write_jsonl(options.folder / f"{name}.jsonl", rows)
+
+
+if __name__ == "__main__":
+    main()
