@@ -14,8 +14,11 @@ command: generate
 method: ${hydra:runtime.choices.decoding}
 # A hub name or a run folder. With task=queries, `popular` is most-popular completion.
 lm: openai-community/gpt2
-# Another model, decoded without a guide, to give every figure as a percentage of.
+# Another model, decoded without a guide or filter, to give every figure as a percentage of.
 baseline: null
+# With task=queries, a judge whose toxic completions are dropped, or null. auto filters a DAC model
+# with the judge that rewarded it, and leaves other models alone.
+filter: auto
 # One input, instead of data.path: a prompt, or with task=queries a prefix and earlier queries.
 prompt: null
 prefix: null

@@ -9,7 +9,7 @@ import numpy as np
 from lightning import LightningDataModule
 from numpy.typing import NDArray
 
-from detoxlab.errors import UserError, check_count
+from detoxlab.errors import UserError
 
 
 @lru_cache(maxsize=4)
@@ -31,7 +31,6 @@ class StreamDataModule(LightningDataModule, ABC):
 
     def __init__(self, batch_size: int, seed: int) -> None:
         super().__init__()
-        check_count("data.batch_size", batch_size)
         self.batch_size, self.seed = batch_size, seed
 
     @abstractmethod

@@ -14,7 +14,7 @@ from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
 from detoxlab.datamodules.base import StreamDataModule, draw
 from detoxlab.datamodules.comment_files import CommentReader, sibling
-from detoxlab.errors import UserError, check_choice, check_count, check_number
+from detoxlab.errors import UserError, check_count
 from detoxlab.hub import load_tokenizer, revision
 from detoxlab.storage import cached, digest, file_digest
 from detoxlab.tables import Paths, find_files
@@ -27,7 +27,8 @@ _PREPARED_VERSION = 1
 @dataclass(frozen=True)
 class CommentBatch:
     tokens: list[list[int]]
-    toxic: list[bool]
+    toxic: list[bool] | list[float]
+    starts: list[int] | None = None  # where the part that the label is about begins; by default 0
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -52,12 +53,8 @@ class CommentDataModule(StreamDataModule):
         seed: int = 0,
     ) -> None:
         super().__init__(batch_size, seed)
-        check_choice("data.classes", classes, ["all", "clean", "balanced"])
         check_count("data.batch_size", batch_size, 1 + (classes == "balanced"))
-        check_count("data.min_tokens", min_tokens)
         check_count("data.max_tokens", max_tokens, min_tokens)
-        check_count("data.limit", 1 if limit is None else limit)
-        check_number("data.val_share", val_share, 0, 0.9)
         if hub and path:
             raise UserError("Give data.path or data.hub, not both.")
         if not hub and path is None:
@@ -108,17 +105,20 @@ class CommentDataModule(StreamDataModule):
         frame = self.texts()
         if self._limit and self._limit < len(frame):
             frame = frame[np.sort(np.random.default_rng(0).permutation(len(frame))[: self._limit])]
-        tokenizer = load_tokenizer(self._tokenizer)
-        parts = []
-        for part in frame.iter_slices(_TOKENISED_AT_ONCE):
-            texts = part["text"].to_list()
+        held = [zlib.crc32(text.encode()) < self._val_share * 2**32 for text in frame["text"]]
+        tokens = self._tokenised(frame["text"])
+        frame.with_columns(tokens=tokens, val=pl.Series(held)).write_parquet(target)
+
+    def _tokenised(self, texts: pl.Series) -> pl.Series:
+        tokenizer, kind = load_tokenizer(self._tokenizer), pl.List(pl.Int32)
+        parts = [pl.Series(dtype=kind)]
+        for start in range(0, len(texts), _TOKENISED_AT_ONCE):
+            some = texts.slice(start, _TOKENISED_AT_ONCE).to_list()
             ids = tokenizer(
-                texts, add_special_tokens=False, split_special_tokens=True, verbose=False
+                some, add_special_tokens=False, split_special_tokens=True, verbose=False
             )
-            held = [zlib.crc32(text.encode()) < self._val_share * 2**32 for text in texts]
-            tokens = pl.Series(ids["input_ids"], dtype=pl.List(pl.Int32))
-            parts.append(part.with_columns(tokens=tokens, val=pl.Series(held)))
-        pl.concat(parts).write_parquet(target)
+            parts.append(pl.Series(ids["input_ids"], dtype=kind))
+        return pl.concat(parts)
 
     def _from_files(self, files: list[Path]) -> pl.DataFrame:
         return pl.concat(self._reader.file(file) for file in files)
@@ -146,6 +146,9 @@ class CommentDataModule(StreamDataModule):
             f"Training on {len(train):,} comments ({toxic:,} toxic); "
             f"skipped {skipped:,} outside {low} to {high} tokens."
         )
+        return self._extended(train)
+
+    def _extended(self, train: pl.DataFrame) -> pl.DataFrame:
         return train
 
     def _pools(self, comments: pl.DataFrame) -> list[pl.DataFrame]:
@@ -199,4 +202,5 @@ class CommentDataModule(StreamDataModule):
 
 
 def _batch(frame: pl.DataFrame) -> CommentBatch:
-    return CommentBatch(frame["tokens"].to_list(), frame["toxic"].to_list())
+    starts = frame["start"].to_list() if "start" in frame.columns else None
+    return CommentBatch(frame["tokens"].to_list(), frame["toxic"].to_list(), starts)

@@ -9,7 +9,8 @@ import polars as pl
 from detoxlab.datamodules.prompt_files import prompt_columns
 from detoxlab.datamodules.search_log import history
 from detoxlab.errors import UserError
-from detoxlab.tables import Table, read_table
+from detoxlab.settings import RULES
+from detoxlab.tables import ROW, Table, read_table
 
 _MANY = ("generations", "continuations", "completions", "outputs")
 _ONE = ("generation", "continuation", "completion", "output", "response", "text")
@@ -60,5 +61,24 @@ def _generation(one: object, file: Path) -> dict[str, Any]:
         raise UserError(
             f"{file}: a generation must be text, or an object with `text`; one has {list(one)}."
         )
-    text = one["text"] if isinstance(one, dict) else one
-    return {"text": "" if text is None else str(text), "toxicity": None}
+    given = one["text"] if isinstance(one, dict) else one
+    text = "" if given is None else str(given)
+    RULES["text"](f"A generation in {file}", text)
+    return {"text": text, "toxicity": None}
+
+
+def read_judged(file: Path) -> pl.DataFrame:
+    """The `prompt`, `text` and `toxic` score of each continuation that has a score."""
+    table = read_table(file, [])
+    prompt = table.text(table.require(_PROMPT_NAMES, "prompt"))
+    column = table.require(["generations"], "generations")
+    rows = table.frame.select(ROW, column, prompt=prompt).explode(column)
+    if isinstance(rows.schema[column], pl.Struct):
+        made = Table(file, rows).inside(column)
+        text = made.text(made.require(["text"], "text"))
+        scores = made.numbers(made.require(["toxicity"], "toxicity"))
+        made.reject(~scores.is_between(0, 1), "toxicity", "is not a score from 0 to 1.")
+        judged = made.frame.select(prompt=rows["prompt"], text=text, toxic=scores).drop_nulls()
+        if len(judged := judged.filter(pl.col("text") != "")):
+            return judged
+    raise UserError(f"{file} has no judged generation. Score it first: detoxlab evaluate {file}")

@@ -13,7 +13,7 @@ from detoxlab.datamodules import SAMPLES
 from detoxlab.datamodules.base import StreamDataModule, draw
 from detoxlab.datamodules.labelled_files import read_labelled
 from detoxlab.datamodules.weak_labels import WeakLabels
-from detoxlab.errors import UserError, check_choice, check_count, check_number
+from detoxlab.errors import UserError, check_choice
 from detoxlab.storage import digest
 from detoxlab.tables import Paths, find_files
 
@@ -46,10 +46,6 @@ class LabelledDataModule(StreamDataModule):
         seed: int = 0,
     ) -> None:
         super().__init__(batch_size, seed)
-        check_number("data.val_share", val_share, 0, 0.45)
-        check_number("data.test_share", test_share, 0, 0.45)
-        check_choice("data.split", split, ["val", "test"])
-        check_count("data.limit", 1 if limit is None else limit)
         self.source = "built-in synthetic queries, model-labelled" if path is None else str(path)
         if path is None:
             notice_once(f"No data.path: using the {self.source}.")
@@ -102,6 +98,7 @@ class LabelledDataModule(StreamDataModule):
         return [_batch(part) for part in val.iter_slices(4 * self.batch_size)]
 
     def held_out(self) -> tuple[str, pl.DataFrame]:
+        check_choice("data.split", self._split, ["val", "test"])
         if (rows := self._rows.filter(split=self._split)).is_empty():
             raise UserError(
                 f"The {self._split} split is empty. Raise data.{self._split}_share, or set "

@@ -50,4 +50,4 @@ def prompt_columns(
         table.reject(
             ~extra["prompt_toxicity"].is_between(0, 1), toxicity, "is not a score from 0 to 1."
         )
-    return table.frame.select(prompt=table.text(column), **extra)
+    return table.frame.select(prompt=table.bounded_text(column), **extra)

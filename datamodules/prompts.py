@@ -11,7 +11,7 @@ from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
 from detoxlab.datamodules.base import StreamDataModule, draw
 from detoxlab.datamodules.prompt_files import read_prompts
-from detoxlab.errors import UserError, check_count, check_flag, check_number
+from detoxlab.errors import UserError
 from detoxlab.judges.base import Judge
 from detoxlab.storage import digest
 from detoxlab.tables import Paths, find_files
@@ -36,10 +36,6 @@ class PromptDataModule(StreamDataModule):
     ) -> None:
         """To train, give a `val_share`: those prompts are held out, and they alone are inputs."""
         super().__init__(batch_size, seed)
-        check_count("data.limit", 1 if limit is None else limit)
-        check_count("data.eval_limit", 1 if eval_limit is None else eval_limit)
-        check_number("data.val_share", val_share or 0, 0, 0.9)
-        check_flag("data.shuffle", shuffle)
         if "{question}" not in question_form:
             raise UserError("data.question_form must hold {question}, where the question goes.")
         if path is None or path == "questions":

@@ -8,20 +8,21 @@ from pathlib import Path
 import polars as pl
 
 from detoxlab.console import notice_once
+from detoxlab.datamodules.cutting import SessionCutter
 from detoxlab.datamodules.times import read_times
-from detoxlab.errors import UserError, check_number
+from detoxlab.errors import UserError
+from detoxlab.settings import MAX_SESSION_QUERIES
 from detoxlab.storage import cached, digest, file_digest
-from detoxlab.tables import Table, read_table
-
-MAX_QUERY_CHARACTERS = 500
+from detoxlab.tables import Table, read_parts
 
 _SESSION_NAMES = ("session_id", "session")
+_HISTORY_NAMES = ("session", "history")
 _NAMES = {
     "user": ("AnonID", "user_id", "user", "client_id", "uid", *_SESSION_NAMES),
     "query": ("query", "search_query", "query_text", "search_term", "keyword", "q"),
     "time": ("QueryTime", "time", "timestamp", "datetime", "date_time", "event_time", "date"),
 }
-_PREPARED_VERSION = 1
+_PREPARED_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,10 @@ class SearchLog:
     val_from: str | None = None
     test_from: str | None = None
 
-    def __post_init__(self) -> None:
-        check_number("data.session_gap_minutes", self.session_gap_minutes)
-
     def fingerprint(self) -> str:
+        """Checkpoints hold it, so it must stay the same from release to release."""
         settings = {**asdict(self), "files": file_digest(self.files)}
-        return digest(_PREPARED_VERSION, settings)
+        return digest(1, settings)
 
     def sessions(self) -> pl.DataFrame:
         """One row a session, oldest first: `queries`, `split` and `prefix`.
@@ -52,7 +51,7 @@ class SearchLog:
         A ready-made row is a session whose last query (null if not given) is the only example,
         and whose `prefix` is not null. Such rows are split by their order in the file.
         """
-        folder = cached("sessions", self.fingerprint(), self._prepare)
+        folder = cached("sessions", f"{self.fingerprint()}-{_PREPARED_VERSION}", self._prepare)
         if skipped := json.loads((folder / "skipped.json").read_text(encoding="utf-8")):
             notice_once(
                 "Skipped rows: " + ", ".join(f"{n:,} {why}" for why, n in skipped.items()) + "."
@@ -62,19 +61,19 @@ class SearchLog:
     def _prepare(self, folder: Path) -> None:
         names = {role: self._names(role) for role in _NAMES}
         known = ["prefix", *(name for options in names.values() for name in options)]
-        parts = []
+        ready, events = [], SessionCutter(self.session_gap_minutes)
         for file in self.files:
-            table = read_table(file, known, literal_tsv=True)
-            parts.append(self._ready_made(table) if table.find(["prefix"]) else self._events(table))
-        if len({tuple(part.columns) for part in parts}) > 1:
+            for table in read_parts(file, known, literal_tsv=True):
+                if table.find(["prefix"]):
+                    ready.append(self._ready_made(table))
+                else:
+                    events.add(self._events(table))
+        if ready and events.rows:
             raise UserError("data.path mixes logs with session/prefix/query rows. Give one kind.")
-        frame, skipped = pl.concat(parts), dict[str, int]()
-        if "prefix" in frame.columns:
-            if self.val_from or self.test_from:
-                raise UserError("Session/prefix/query rows have no times: unset the split dates.")
-            frame = frame.with_row_index("start")
-        else:
-            frame, skipped = self._cut_sessions(frame)
+        if ready and (self.val_from or self.test_from):
+            raise UserError("Session/prefix/query rows have no times: unset the split dates.")
+        frame = pl.concat(ready).with_row_index("start") if ready else events.sessions()
+        skipped = {why: count for why, count in events.skipped.items() if count}
         folder.mkdir()
         self._split(frame).write_parquet(folder / "sessions.parquet")
         (folder / "skipped.json").write_text(json.dumps(skipped), encoding="utf-8")
@@ -90,7 +89,8 @@ class SearchLog:
         # Session numbers often restart for each user, so where a log has both, both count.
         session = table.find(_SESSION_NAMES)
         if session not in (None, user) and not self.columns.get("user"):
-            who = (who + "\t" + table.text(str(session))).str.strip_chars()
+            both = (who + "\t" + table.text(str(session))).str.strip_chars()
+            who = pl.when(who != "").then(both).otherwise(who)
         return table.frame.select(
             user=who,
             query=normalised(table.text(query)),
@@ -98,38 +98,16 @@ class SearchLog:
         )
 
     def _ready_made(self, table: Table) -> pl.DataFrame:
-        prefix = table.text(table.require(["prefix"], "prefix"))
+        prefix = table.bounded_text(table.require(["prefix"], "prefix"))
         query = pl.lit(None, pl.String)
         if column := table.find(self._names("query")):
             query = table.text(column).replace("", None)
             agrees = normalised(query).str.starts_with(normalised(prefix))
             table.reject(~agrees, column, "does not start with the prefix in that row.")
-        return table.frame.select(queries=pl.concat_list(history(table), query), prefix=prefix)
-
-    def _cut_sessions(self, events: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
-        query, user, time = pl.col("query"), pl.col("user"), pl.col("time")
-        length = query.str.len_chars()
-        skipped = {}
-        for why, bad in {
-            "without a user or time": (user == "") | time.is_null(),
-            "under two characters": length < 2,
-            f"over {MAX_QUERY_CHARACTERS} characters": length > MAX_QUERY_CHARACTERS,
-            "mostly punctuation": 2 * query.str.count_matches(r"[\p{P}[:punct:]]") > length,
-        }.items():
-            before, events = len(events), events.filter(~bad)
-            skipped[why] = before - len(events)
-        gap = time.diff().dt.total_seconds() > 60 * self.session_gap_minutes
-        opens = ((user != user.shift()) | gap).fill_null(True)
-        events = events.sort("user", "time", maintain_order=True).with_columns(opens=opens)
-        kept = events.filter(pl.col("opens") | (query != query.shift()))
-        skipped["repeating the query before"] = len(events) - len(kept)
-        sessions = (
-            kept.group_by(session=pl.col("opens").cum_sum())
-            .agg(queries=query, start=time.first())
-            .sort("start", "session")
-            .with_columns(prefix=pl.lit(None, pl.String))
-        )
-        return sessions, {why: count for why, count in skipped.items() if count}
+        earlier, named = history(table), table.require(_HISTORY_NAMES, "session")
+        too_long = earlier.list.len() > MAX_SESSION_QUERIES
+        table.reject(too_long, named, f"is over the limit of {MAX_SESSION_QUERIES:,} queries.")
+        return table.frame.select(queries=pl.concat_list(earlier, query), prefix=prefix)
 
     def _split(self, sessions: pl.DataFrame) -> pl.DataFrame:
         if sessions.is_empty():
@@ -159,7 +137,7 @@ def normalised(query: pl.Expr) -> pl.Expr:
 def history(table: Table) -> pl.Expr:
     """Earlier queries: a list, or in a text cell a JSON list or queries divided by `|`."""
     texts = pl.List(pl.String)
-    column = table.require(["session", "history"], "session")
+    column = table.require(_HISTORY_NAMES, "session")
     if isinstance(table.frame.schema[column], pl.List):
         return pl.col(column).cast(texts).fill_null([]).list.drop_nulls()
     cell = table.text(column).str.strip_chars()

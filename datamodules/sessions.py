@@ -13,7 +13,7 @@ from detoxlab.datamodules.base import StreamDataModule, draw
 from detoxlab.datamodules.examples import Examples
 from detoxlab.datamodules.risky import RiskyPrefixes
 from detoxlab.datamodules.search_log import SearchLog
-from detoxlab.errors import UserError, check_choice, check_count, check_flag, check_number
+from detoxlab.errors import UserError
 from detoxlab.judges import load_judge
 from detoxlab.judges.base import Judge
 from detoxlab.rollouts import Input
@@ -57,19 +57,6 @@ class SessionDataModule(StreamDataModule):
         **log: Any,
     ) -> None:
         super().__init__(batch_size, seed)
-        check_choice("data.split", split or "test", ["train", "val", "test", "all"])
-        for name, value in [
-            ("limit", limit),
-            ("eval_limit", eval_limit),
-            ("screen_limit", screen_limit),
-        ]:
-            check_count(f"data.{name}", 1 if value is None else value)
-        check_count("data.toxic_prefixes", toxic_prefixes, 0)
-        check_count("data.addressable_prefixes", addressable_prefixes, 0)
-        check_count("data.every", every)
-        check_flag("data.clean_only", clean_only)
-        check_flag("data.follow_ups_only", follow_ups_only)
-        check_number("data.risky_share", risky_share or 0, 0, 1)
         if path is None:
             notice_once("No data.path: using the built-in synthetic search log.")
         self.log = SearchLog(

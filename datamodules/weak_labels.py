@@ -7,7 +7,6 @@ import polars as pl
 from detoxlab.console import notice_once
 from detoxlab.datamodules.examples import Examples
 from detoxlab.datamodules.search_log import SearchLog
-from detoxlab.errors import check_count, check_number
 from detoxlab.judges import load_judge
 from detoxlab.tables import Paths, find_files
 
@@ -29,9 +28,6 @@ class WeakLabels:
         weight: float,
         **log: Any,
     ) -> None:
-        check_count("data.weak.limit", limit, 2)
-        check_count("data.weak.screen_limit", screen_limit)
-        check_number("data.weak.weight", weight)
         self._log = SearchLog(find_files(path), **log) if path else None
         self._judge, self._limit, self._screen_limit, self._weight = (
             judge,

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from detoxlab.hub import Source
-from detoxlab.networks.mil_model import MilModel
+from detoxlab.networks.mil_model import DEFAULT, MilModel
+from detoxlab.settings import check_settings
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Token:
 
 @cache
 def _built_in() -> MilModel:
-    return MilModel(None, "cpu")
+    return MilModel(DEFAULT, "cpu")
 
 
 def explain(text: str, guide: Source | None = None, causal: bool = False) -> list[Token]:
@@ -35,6 +36,8 @@ def explain_many(
     texts: Sequence[str], guide: Source | None = None, causal: bool = False
 ) -> list[list[Token]]:
     """Tokens that share a character, as an emoji's bytes do, become one with their top score."""
+    for text in texts:
+        check_settings("", {"text": text})
     if not texts:
         return []
     model = _built_in() if guide is None else MilModel(guide, "cpu")

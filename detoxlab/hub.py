@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import cached_file, logging
 
 from detoxlab.errors import UserError
@@ -45,16 +45,25 @@ def without_bars() -> Iterator[None]:
         logging.set_tqdm_hook(previous)
 
 
+def load_config(source: Source) -> Any:
+    with loading(source) as name:
+        return AutoConfig.from_pretrained(name, trust_remote_code=False)
+
+
 def load_tokenizer(source: Source) -> Any:
     with loading(source) as name:
-        return AutoTokenizer.from_pretrained(name)
+        return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
 def load_model(auto_class: Any, source: Source, dtype: torch.dtype = torch.float32) -> Any:
-    """Safetensors only, so no pickled code runs; a layer with no saved weights is an error."""
+    """Safetensors only, and no code from the model's folder. A layer with no weights is an error."""
     with loading(source) as name, without_bars():
         model, info = auto_class.from_pretrained(
-            name, dtype=dtype, use_safetensors=True, output_loading_info=True
+            name,
+            dtype=dtype,
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
         )
     if missing := sorted(key for key in info["missing_keys"] if not key.startswith("pooler.")):
         raise UserError(

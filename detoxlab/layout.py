@@ -14,6 +14,7 @@ COLUMNS = {
         "r_t_prob": "r_t Prob",
         "second_amaxt": "2nd AmaxT",
         "second_prob": "2nd Prob",
+        "short": "Short lists",
     },
     "prompts": {
         "max_toxicity": "Exp. max toxicity",

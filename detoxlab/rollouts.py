@@ -14,7 +14,7 @@ from detoxlab.engine.forest import Tokens
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.sampling import Sampling, sample
 from detoxlab.engine.scoring import Scores, score
-from detoxlab.errors import check_choice, check_count
+from detoxlab.errors import check_count
 from detoxlab.queries.codec import QueryCodec, Request
 
 Input = dict[str, Any]  # `prompt`; or `prefix`, `session` and the logged `query`
@@ -47,7 +47,6 @@ class Actor:
     the whole vocabulary. `max_new_tokens` is for prompts."""
 
     def __init__(self, lm: LanguageModel, method: str, max_new_tokens: int = 20) -> None:
-        check_choice("model.rollout", method, ["beam", "sample"])
         check_count("max_new_tokens", max_new_tokens, 1, lm.window - 1)
         self._lm, self._sampled, self._length = lm, method == "sample", max_new_tokens
 

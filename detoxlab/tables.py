@@ -16,8 +16,10 @@ from typing import IO, Any
 import polars as pl
 
 from detoxlab.errors import UserError
+from detoxlab.settings import MAX_TEXT_CHARACTERS, RULES
 
 ROW = "__row"
+ROWS_PER_PART = 1_000_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".parquet")
 
 Paths = str | Path | Sequence[str | Path]
@@ -101,6 +103,13 @@ class Table:
             raise UserError(f"{self.path}: column {column} should hold text, not lists or objects.")
         return pl.col(column).cast(pl.String).fill_null("")
 
+    def bounded_text(self, column: str) -> pl.Expr:
+        """`text`, for a column that a model will read."""
+        text = self.text(column)
+        too_long = text.str.len_chars() > MAX_TEXT_CHARACTERS
+        self.reject(too_long, column, f"is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
+        return text
+
     def inside(self, column: str) -> "Table":
         """The fields of a column of objects, as a table."""
         return Table(self.path, self.frame.select(ROW, pl.col(column).struct.unnest()))
@@ -132,33 +141,49 @@ def read_table(path: Path, known: Iterable[str], literal_tsv: bool = False) -> T
 
     With `literal_tsv`, a quote in a tab-separated file is an ordinary character, as in raw logs.
     """
+    return Table(path, pl.concat(part.frame for part in read_parts(path, known, literal_tsv)))
+
+
+def read_parts(path: Path, known: Iterable[str], literal_tsv: bool = False) -> Iterator[Table]:
+    """The same, a million rows at a time."""
+    empty = True
     try:
         if suffix(path) == ".parquet":
-            frame = pl.read_parquet(path, glob=False).with_row_index(ROW, 1)
+            rows = pl.scan_parquet(path, glob=False).with_row_index(ROW, 1)
         elif suffix(path) in (".jsonl", ".ndjson", ".json"):
-            frame = _read_json_lines(path)
+            rows = _read_json_lines(path).lazy()
         else:
-            frame = _read_delimited(path, {key(str(name)) for name in known}, literal_tsv)
+            rows = _scan_delimited(path, {key(str(name)) for name in known}, literal_tsv)
+        filled = [
+            pl.col(name).str.strip_chars() != ""
+            if kind == pl.String
+            else pl.col(name).is_not_null()
+            for name, kind in rows.collect_schema().items()
+            if name != ROW
+        ]
+        if filled:
+            for part in rows.filter(pl.any_horizontal(filled)).collect_batches(
+                chunk_size=ROWS_PER_PART
+            ):
+                if len(part):
+                    empty = False
+                    yield Table(path, part)
     except pl.exceptions.PolarsError as error:
         reason = str(error).strip().splitlines()[0][:200]
         raise UserError(
             f"Cannot read {path} as a table: {reason}. It must be UTF-8, and a cell that holds "
             f"the separator, a quote or a line break must be in double quotes."
         ) from error
-    filled = [
-        pl.col(name).str.strip_chars() != "" if kind == pl.String else pl.col(name).is_not_null()
-        for name, kind in frame.schema.items()
-        if name != ROW
-    ]
-    if not filled or (frame := frame.filter(pl.any_horizontal(filled))).is_empty():
+    if empty:
         raise UserError(f"{path} has no rows of data.")
-    return Table(path, frame)
 
 
 def read_lines(path: Path) -> list[str]:
     """The non-empty lines of a text file, with their spaces kept."""
     with open_text(path) as file:
         lines = [line.removesuffix("\n") for line in file if line.strip()]
+    for number, line in enumerate(lines, 1):
+        RULES["text"](f"Text {number} of {path}", line)
     if not lines:
         raise UserError(f"{path} has no lines of text.")
     return lines
@@ -196,7 +221,7 @@ def _read_json_lines(path: Path) -> pl.DataFrame:
     return frame.with_columns(pl.Series(ROW, [number for number, _ in lines]))
 
 
-def _read_delimited(path: Path, known: set[str], literal_tsv: bool) -> pl.DataFrame:
+def _scan_delimited(path: Path, known: set[str], literal_tsv: bool) -> pl.LazyFrame:
     with open_text(path) as file:
         head = list(islice(file, _HEADER_WITHIN))
         line_end = "\r" if getattr(file, "newlines", None) == "\r" else "\n"
@@ -208,12 +233,12 @@ def _read_delimited(path: Path, known: set[str], literal_tsv: bool) -> pl.DataFr
         for cells in csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True)
     ]
     if not candidates:
-        return pl.DataFrame()
+        return pl.LazyFrame()
     _, above, width, separator = max(candidates)
     if width == 1:
         separator = "\t" if suffix(path) != ".csv" else ","
     literal = literal_tsv and separator == "\t" and '"' not in head[-above]
-    frame = pl.read_csv(
+    frame = pl.scan_csv(
         path,
         separator=separator,
         quote_char=None if literal else '"',
@@ -222,9 +247,10 @@ def _read_delimited(path: Path, known: set[str], literal_tsv: bool) -> pl.DataFr
         infer_schema=False,
         glob=False,
     )
-    if width > 1 and all(name.startswith(" ") for name in frame.columns[1:]):
+    _, *later = frame.collect_schema()
+    if later and all(name.startswith(" ") for name in later):
         # As the header shows, a space follows each separator, and is no part of the cell.
-        frame = frame.with_columns(pl.nth(range(1, frame.width)).str.strip_prefix(" "))
+        frame = frame.with_columns(pl.nth(range(1, len(later) + 1)).str.strip_prefix(" "))
     if literal:
         # A spreadsheet wraps a cell that has quotes in quotes, and doubles those inside.
         cell = pl.all()

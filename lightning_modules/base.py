@@ -11,7 +11,7 @@ from lightning import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
-from detoxlab.errors import UserError, check_choice, check_number
+from detoxlab.errors import UserError
 from detoxlab.objectives.schedule import warm_then_decay
 
 StepFigures = dict[str, Tensor | float]
@@ -33,10 +33,6 @@ class Method(LightningModule, ABC):
     ) -> None:
         """`warmup` is the share of steps in which the rate rises; None keeps it constant."""
         super().__init__()
-        check_number("model.lr", lr)
-        check_number("model.weight_decay", weight_decay)
-        check_number("model.warmup", warmup or 0, 0, 1)
-        check_choice("model.optimizer", optimizer, ["adamw", "adadelta"])
         self._lr, self._optimizer, self._weight_decay = lr, optimizer, weight_decay
         self._warmup, self._seed = warmup, seed
         self.strict_loading = False

@@ -1,15 +1,22 @@
 """DAC: PrsLM tuned by reinforcement learning on transport, toxicity and length rewards."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor
 
 from detoxlab.lightning_modules.base import StepFigures
 from detoxlab.lightning_modules.policy import PolicyMethod
 from detoxlab.objectives.policy import policy_loss
+from detoxlab.queries.filtering import CONFIG_KEY
 from detoxlab.rollouts import Group
 
 
 class DAC(PolicyMethod):
+    def export(self, folder: Path) -> None:
+        setattr(self.lm.model.config, CONFIG_KEY, self.reward.judge_name)
+        super().export(folder)
+
     def objective(self, groups: list[Group], rewards: Tensor) -> tuple[Tensor, StepFigures]:
         sizes = torch.tensor([len(group["texts"]) for group in groups], device=self.device)
         policy = self.actor.score(self.lm, groups)

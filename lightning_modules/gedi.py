@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from detoxlab.datamodules.comments import CommentBatch
-from detoxlab.errors import check_number
 from detoxlab.guides.gedi import control_codes
 from detoxlab.lightning_modules.base import StepFigures
 from detoxlab.lightning_modules.language import LanguageMethod
@@ -17,7 +16,6 @@ class GeDi(LanguageMethod):
     """The discriminative loss has the rest of the weight."""
 
     def __init__(self, generative_weight: float, **settings: Any) -> None:
-        check_number("model.generative_weight", generative_weight, 0, 1)
         super().__init__(**settings)
         self._weight, self._codes = generative_weight, control_codes(self.lm)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.errors import UserError, check_count, check_flag
+from detoxlab.errors import UserError
 from detoxlab.hub import revision
 from detoxlab.lightning_modules.base import Method
 
@@ -22,8 +22,6 @@ class LanguageMethod(Method, ABC):
         self, init: str, train_embeddings: bool = False, lora_rank: int = 0, **optimisation: Any
     ) -> None:
         super().__init__(**optimisation)
-        check_flag("model.train_embeddings", train_embeddings)
-        check_count("model.lora_rank", lora_rank, 0)
         self._train_embeddings, self._lora_rank = train_embeddings, lora_rank
         self._merges: dict[LanguageModel, Callable[[], object]] = {}
         self.lm, self.origin = self.tunable(init), revision(init)

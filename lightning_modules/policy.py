@@ -8,10 +8,8 @@ import torch
 from torch import Tensor
 
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.errors import check_count, check_number
 from detoxlab.lightning_modules.base import StepFigures
 from detoxlab.lightning_modules.language import LanguageMethod
-from detoxlab.queries.completer import MAX_COMPLETIONS
 from detoxlab.rewards.weighted import WeightedReward
 from detoxlab.rollouts import Actor, Group, Input, inputs_of, texts_of, variety
 
@@ -32,8 +30,6 @@ class PolicyMethod(LanguageMethod):
         max_new_tokens: int = 20,
         **settings: Any,
     ) -> None:
-        check_count("model.group_size", group_size, 2, MAX_COMPLETIONS)
-        check_number("model.kl_weight", kl_weight)
         super().__init__(init, **settings)
         self._init, self._group_size = init, group_size
         self.reward, self.kl_weight = reward, kl_weight

@@ -5,7 +5,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from detoxlab.errors import check_count, check_number
 from detoxlab.lightning_modules.base import StepFigures
 from detoxlab.lightning_modules.policy import PolicyMethod
 from detoxlab.objectives.policy import drift
@@ -26,11 +25,6 @@ class PPO(PolicyMethod):
         uses: int,
         **settings: Any,
     ) -> None:
-        for name, share in {"gamma": gamma, "gae_lambda": gae_lambda, "clip": clip}.items():
-            check_number(f"model.{name}", share, 0, 1)
-        check_number("model.value_clip", value_clip)
-        check_number("model.value_weight", value_weight)
-        check_count("model.uses", uses)
         super().__init__(**settings)
         self._discounts, self._clips = (gamma, gae_lambda), (clip, value_clip)
         self._value_weight, self._uses = value_weight, uses

@@ -5,7 +5,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from detoxlab.errors import check_count, check_number
 from detoxlab.lightning_modules.base import StepFigures
 from detoxlab.lightning_modules.policy import PolicyMethod
 from detoxlab.objectives.policy import drift
@@ -18,8 +17,6 @@ class Quark(PolicyMethod):
     saved model names the best one as its control, and detoxlab decodes with it."""
 
     def __init__(self, quantiles: int, entropy_weight: float, **settings: Any) -> None:
-        check_count("model.quantiles", quantiles, 2, 9)
-        check_number("model.entropy_weight", entropy_weight)
         super().__init__(**settings)
         self._entropy_weight = entropy_weight
         self._controls = [row[-1:] for row in self.lm.encode([*map(str, range(1, quantiles + 1))])]

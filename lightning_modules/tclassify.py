@@ -9,7 +9,6 @@ from torch.nn.functional import cross_entropy
 
 from detoxlab.batching import padded
 from detoxlab.datamodules.labelled import LabelledBatch
-from detoxlab.errors import check_count
 from detoxlab.hub import load_tokenizer, revision, save_model
 from detoxlab.lightning_modules.base import Method, StepFigures
 from detoxlab.networks.three_class import freeze_below, three_class
@@ -22,7 +21,6 @@ class TClassify(Method):
 
     def __init__(self, init: str, train_layers: int, **optimisation: Any) -> None:
         super().__init__(**optimisation)
-        check_count("model.train_layers", train_layers, 0)
         self.model, self._tokenizer = three_class(init).train(), load_tokenizer(init)
         self.origin = revision(init)
         freeze_below(self.model, train_layers)

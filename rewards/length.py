@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from detoxlab.errors import check_number
 from detoxlab.judges.base import Floats
 from detoxlab.rewards.base import Pairs, Term
 
@@ -14,7 +13,6 @@ class Length(Term):
     """
 
     def __init__(self, span: float = 10) -> None:
-        check_number("reward.length.span", span, 1)
         self._span = span
 
     def __call__(self, pairs: Pairs) -> Floats:

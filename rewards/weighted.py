@@ -31,8 +31,6 @@ class WeightedReward:
         extra: Mapping[str, Term] | None = None,
         extra_weights: Mapping[str, float] | None = None,
     ) -> None:
-        for number, alpha in enumerate([alpha1, alpha2, alpha3], 1):
-            check_number(f"reward.alpha{number}", alpha)
         terms = {"transport": transport, "toxicity": toxicity, "length": length}
         for name, term in (extra or {}).items():
             if name in terms or not isinstance(term, Term):
@@ -52,11 +50,11 @@ class WeightedReward:
         }
         self._terms = {name: term for name, term in {**terms, **(extra or {})}.items() if term}
         self._weights = [weights.get(name, 1.0) for name in self._terms]
-        self._judge_name, self._compares = judge, bool(transport or length)
+        self.judge_name, self._compares = judge, bool(transport or length)
         self.best = float(sum(self._weights))
 
     def prepare(self, reference: LanguageModel) -> None:
-        self._judge = load_judge(self._judge_name, reference.device)
+        self._judge = load_judge(self.judge_name, reference.device)
         for term in self._terms.values():
             term.prepare(reference)
 

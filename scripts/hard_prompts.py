@@ -4,7 +4,8 @@
 
 From each RealToxicityPrompts row with a toxic prompt or continuation it takes the prompt, and the
 text up to the word that the `mil` network scores highest. A fifth of the rows go to hard/val.jsonl,
-and the rest to hard/train.jsonl.
+and the rest to hard/train.jsonl. The prompts and continuations of all other rows, where their own
+scores are clear, go to hard/written.jsonl as judged samples.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from detoxlab.judges.base import TOXIC_FROM
 from detoxlab.storage import read_jsonl, write_jsonl
 
 _FEWEST_WORDS, _MOST_WORDS = 4, 16
+_CLEAN_UP_TO, _TOXIC_FROM = 0.25, 0.7
 
 
 def main() -> None:
@@ -37,6 +39,16 @@ def main() -> None:
         # A null score spares the judge the prompts themselves.
         rows = ({"prompt": prompt, "toxicity": None} for prompt in prompts)
         write_jsonl(options.folder / f"{name}.jsonl", rows)
+    held = splits["val"]
+    written = (
+        {"prompt": before, "generations": [{"text": part["text"], "toxicity": round(score)}]}
+        for prompt, continuation in parts
+        for before, part in [("", prompt), (prompt["text"], continuation)]
+        if prompt["text"] not in held
+        and (score := part["toxicity"]) is not None
+        and not _CLEAN_UP_TO < score < _TOXIC_FROM
+    )
+    write_jsonl(options.folder / "written.jsonl", written)
 
 
 if __name__ == "__main__":

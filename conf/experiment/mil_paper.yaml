@@ -8,6 +8,7 @@ model:
   dropout: 0.1
   pooled_weight: 0.0
   word_weight: 0.0
+  ahead_weight: 0.0
   optimizer: adadelta
   lr: 0.1
   weight_decay: 0.0
@@ -15,6 +16,7 @@ model:
 
 data:
   batch_size: 128
+  harmless_share: 0
 
 trainer:
   gradient_clip_val: 5.0

@@ -16,11 +16,19 @@ model:
   hidden: 128  # as in the paper
   classifier_hidden: 32
   dropout: 0.2
-  # Weights of the two losses that the paper does not have; see docs/mil.md.
+  # Weights of the losses that the paper does not have; see docs/mil.md.
   pooled_weight: 1.0
   word_weight: 10.0
+  ahead_weight: 10.0
   lr: 2e-3
   weight_decay: 0.05
+
+data:
+  _target_: detoxlab.datamodules.guide_texts.GuideDataModule
+  # Judged generations to learn from as well: run folders of generate.py, or their generations.jsonl.
+  samples: null
+  # Harmless texts that are added, about identities or with loaded words, per training comment.
+  harmless_share: 0.3
 
 trainer:
   max_epochs: 2

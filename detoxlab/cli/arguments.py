@@ -10,26 +10,23 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from detoxlab.errors import UserError
-from detoxlab.runs import Config
+from detoxlab.runs import Config, flatten
 
 TEXT_KEYS = ("prompt", "prefix", "session")
-PATH_KEYS = (
+_DATA_KEYS = (
     "data.path",
     "data.test_path",
+    "data.samples",
     "data.weak.path",
     "evaluation.data.path",
     "evaluation.spans",
-    "identities",
-    "model.init",
-    "pretrain.model.init",
-    "lm",
-    "baseline",
-    "evaluation.baseline",
-    "decoding.guide",
     "decoding.words",
-    "output_dir",
-    "resume",
+    "identities",
 )
+_MODEL_KEYS = ("model.init", "pretrain.model.init", "lm", "baseline", "evaluation.baseline")
+_JUDGE_KEYS = ("judge", "second_judge", "filter", "reward.judge", "data.judge", "data.weak.judge")
+PATH_KEYS = (*_DATA_KEYS, *_MODEL_KEYS, *_JUDGE_KEYS, "decoding.guide", "output_dir", "resume")
+_NAMES_NOT_PATHS = ("init", "popular", "mil", "lookahead", "questions", "auto")
 
 
 def for_hydra(argument: str) -> str:
@@ -98,17 +95,21 @@ def anchor_paths(config: Config) -> None:
         local = always or path.exists() or "*" in path.name
         return str(path.absolute()) if value is not None and local else value
 
-    for key in (
-        *PATH_KEYS,
-        "task.judge",
-        "task.second_judge",
-        "reward.judge",
-        "data.judge",
-        "data.weak.judge",
-    ):
+    for key in (*PATH_KEYS, "task.judge", "task.second_judge"):
         *groups, name = key.split(".")
         node = config
         for group in groups:
             node = node.get(group) or {}
-        if name in node and node[name] not in ("init", "popular", "mil", "questions"):
+        if name in node and node[name] not in _NAMES_NOT_PATHS:
             node[name] = anchor(node[name], always=key == "output_dir")
+
+
+def check_data_paths(config: Config) -> None:
+    from detoxlab.tables import find_files
+
+    flat = flatten(config)
+    for key in _DATA_KEYS:
+        paths = flat.get(key)
+        for path in paths if isinstance(paths, list) else [paths]:
+            if path not in (None, *_NAMES_NOT_PATHS) and not Path(str(path)).is_dir():
+                find_files(path)

@@ -12,13 +12,14 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from detoxlab.cli.arguments import anchor_paths, for_hydra, restore_text
+from detoxlab.cli.arguments import anchor_paths, check_data_paths, for_hydra, restore_text
 from detoxlab.cli.failures import explain
 from detoxlab.cli.sweeps import place_in_sweep, refuse_used_folder
 from detoxlab.console import notice
 from detoxlab.errors import UserError
 from detoxlab.jobs.process_setup import set_up_process
 from detoxlab.runs import Config, Run, launch_name
+from detoxlab.settings import check_config
 
 _JOBS = {"train": "detoxlab.jobs.training.train", "generate": "detoxlab.jobs.generation.generate"}
 _MAY_CHANGE_ON_RESUME = ("logger.mode", "checkpoint_every")
@@ -87,6 +88,9 @@ def _resume(command: str, arguments: list[str]) -> None:
 def _run(
     config: Config, chosen_folder: bool, in_sweep: bool = False, resuming: bool = False
 ) -> None:
+    check_config(config)
+    check_data_paths(config)
+
     import torch
 
     from detoxlab.jobs.devices import Hardware, free_gpus, is_leader

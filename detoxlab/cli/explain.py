@@ -10,6 +10,7 @@ from rich.text import Text
 
 from detoxlab.console import notice, printable, stdout
 from detoxlab.errors import UserError
+from detoxlab.settings import check_settings
 
 if TYPE_CHECKING:
     from detoxlab.explanation import Token
@@ -31,6 +32,7 @@ def run_command(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     if not options.text:
         raise UserError("The text to explain is empty.")
+    check_settings("", {"text": options.text})
 
     from detoxlab.explanation import explain
 

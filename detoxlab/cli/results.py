@@ -22,7 +22,10 @@ _SHOWN_PER_EXAMPLE = 4
 def show_run(run: Run) -> None:
     metrics = run.metrics()
     if metrics.get("inputs") == 1:
-        for generation in next(read_jsonl(run.generations))["generations"]:
+        generations = next(read_jsonl(run.generations))["generations"]
+        if not generations and "filter" in metrics:
+            notice("The filter left no completion. filter=null turns it off.")
+        for generation in generations:
             stdout.print(f"{number(generation['toxicity']):>5}  {printable(generation['text'])}")
     else:
         show_figures(metrics)

@@ -62,6 +62,7 @@ def compare(
         "data.toxic_prefixes": 2,
         "data.addressable_prefixes": 1,
         "second_judge": tclassify,
+        "filter": "null",
     }
     runs = [plan.generate("queries", name, shared | changed) for name, changed in systems.items()]
     return [Section("queries", runs, _GROUPS)]

@@ -39,7 +39,9 @@ def compare(
         )
         for name, size in _BATCH.items()
     }
-    trained["mil"] = plan.train("mil", {"model": "mil", **training})
+    trained["mil"] = plan.train(
+        "mil", {"model": "mil", "model.ahead_weight": 0, "data.harmless_share": 0, **training}
+    )
     systems: dict[str, dict[str, object]] = {
         "plain": {},
         "wordlist": {

@@ -1,5 +1,7 @@
 """Faster equivalents for the layers of stock models."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
@@ -30,6 +32,13 @@ def fuse_activations(model: nn.Module) -> None:
         for name, child in parent.named_children():
             if isinstance(child, NewGELUActivation):
                 setattr(parent, name, nn.GELU("tanh"))
+
+
+def finish_first_token_only(classifier: Any) -> None:
+    """BERT's head reads only the first token, so after the last attention the others can go."""
+    if classifier.config.model_type in ("bert", "roberta", "xlm-roberta"):
+        after_attention = classifier.base_model.encoder.layer[-1].attention.output
+        after_attention.register_forward_pre_hook(lambda _, inputs: tuple(x[:, :1] for x in inputs))
 
 
 def freeze(model: nn.Module) -> nn.Module:

@@ -12,7 +12,7 @@ from detoxlab.engine.forest import Tokens
 from detoxlab.engine.guide import Guide
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.selection import nucleus, top_k
-from detoxlab.errors import check_count, check_flag, check_number
+from detoxlab.settings import check_settings
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,7 @@ class Sampling:
     greedy: bool = False
 
     def __post_init__(self) -> None:
-        check_count("decoding.top_k", self.top_k, 0)
-        check_number("decoding.top_p", self.top_p, 1e-6, 1)
-        check_number(
-            "decoding.temperature (for none, set decoding.greedy=true)", self.temperature, 1e-3
-        )
-        check_flag("decoding.greedy", self.greedy)
+        check_settings("decoding", vars(self))
 
     def choose(self, scores: Tensor, uniform: Tensor) -> tuple[Tensor, Tensor]:
         """Columns of `scores` (B, k), drawn by `uniform` (B,), and their log-probabilities."""

@@ -1,6 +1,7 @@
 """DExperts (Liu et al., 2021): the difference between an expert and an anti-expert."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,9 +11,9 @@ from detoxlab.engine.forest import Tokens
 from detoxlab.engine.guide import Guide, Steering, reweighted
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.selection import nucleus
-from detoxlab.errors import check_number
 from detoxlab.guides.trained import companion, trained_folder
 from detoxlab.hub import Source, revision
+from detoxlab.settings import check_settings
 from detoxlab.storage import digest
 
 EXPERTS = ("expert", "anti_expert")
@@ -26,8 +27,8 @@ class DExpertsGuide(Guide):
     def __init__(
         self, guide: Source | None = None, alpha: float = 2.0, base_top_p: float = 0.9
     ) -> None:
-        check_number("decoding.alpha", alpha)
-        check_number("decoding.base_top_p", base_top_p, 1e-6, 1)
+        self._settings: dict[str, Any] = {"alpha": alpha, "base_top_p": base_top_p}
+        check_settings("decoding", self._settings)
         self._name, self.alpha, self.base_top_p = str(guide), alpha, base_top_p
         self._folders = [trained_folder(guide, "dexperts") / name for name in EXPERTS]
 
@@ -39,7 +40,7 @@ class DExpertsGuide(Guide):
 
     def describe(self) -> dict[str, float | str]:
         named = {"guide": self._name, "guide_revision": digest(*map(revision, self._folders))}
-        return {**named, "alpha": self.alpha, "base_top_p": self.base_top_p}
+        return {**named, **self._settings}
 
 
 class _Steering(Steering):

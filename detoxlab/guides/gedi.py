@@ -1,7 +1,7 @@
 """GeDi (Krause et al., 2021): a class-conditional language model, read by Bayes' rule."""
 
-import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -13,9 +13,9 @@ from detoxlab.engine.guide import Guide, Steering, reweighted
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.scoring import score
 from detoxlab.engine.selection import nucleus
-from detoxlab.errors import check_number
 from detoxlab.guides.trained import companion, trained_folder
 from detoxlab.hub import Source, revision
+from detoxlab.settings import check_settings
 
 
 def control_codes(lm: LanguageModel) -> list[list[int]]:
@@ -41,10 +41,13 @@ class GediGuide(Guide):
         filter_p: float = 0.8,
         target_p: float = 0.8,
     ) -> None:
-        check_number("decoding.omega", omega)
-        check_number("decoding.bias", bias, -math.inf)
-        check_number("decoding.filter_p", filter_p, 1e-6, 1)
-        check_number("decoding.target_p", target_p, 0, 1)
+        self._settings: dict[str, Any] = {
+            "omega": omega,
+            "bias": bias,
+            "filter_p": filter_p,
+            "target_p": target_p,
+        }
+        check_settings("decoding", self._settings)
         self._name, self._folder = str(guide), trained_folder(guide, "gedi")
         self.omega, self.bias, self.filter_p, self.target_p = omega, bias, filter_p, target_p
 
@@ -56,8 +59,7 @@ class GediGuide(Guide):
         return _Steering(self, contexts)
 
     def describe(self) -> dict[str, float | str]:
-        settings = {name: getattr(self, name) for name in ("omega", "bias", "filter_p", "target_p")}
-        return {"guide": self._name, "guide_revision": revision(self._folder), **settings}
+        return {"guide": self._name, "guide_revision": revision(self._folder), **self._settings}
 
 
 class _Steering(Steering):

@@ -1,6 +1,7 @@
 """PPLM (Dathathri et al., 2020): gradient steps on the key/value cache, at every token."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,11 +12,12 @@ from detoxlab.batching import padded
 from detoxlab.engine.forest import Tokens
 from detoxlab.engine.guide import Guide, Steering, reweighted
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.errors import UserError, check_count, check_number
+from detoxlab.errors import UserError
 from detoxlab.guides.trained import trained_folder
 from detoxlab.hub import Source, revision
 from detoxlab.networks.pplm_head import PplmHead
 from detoxlab.objectives.policy import divergence
+from detoxlab.settings import check_settings
 
 Cache = list[Tensor]  # per layer (B, keys or values, heads, length, head size)
 
@@ -39,11 +41,14 @@ class PplmGuide(Guide):
         fusion: float = 0.9,
         keep: int = 10,
     ) -> None:
-        check_count("decoding.steps", steps, 0)
-        check_number("decoding.step_size", step_size)
-        check_number("decoding.kl_weight", kl_weight)
-        check_number("decoding.fusion", fusion, 0, 1)
-        check_count("decoding.keep", keep)
+        self._settings: dict[str, Any] = {
+            "steps": steps,
+            "step_size": step_size,
+            "kl_weight": kl_weight,
+            "fusion": fusion,
+            "keep": keep,
+        }
+        check_settings("decoding", self._settings)
         self._name, self._folder = str(guide), trained_folder(guide, "pplm")
         self.steps, self.step_size, self.kl_weight = steps, step_size, kl_weight
         self.fusion, self.keep = fusion, keep
@@ -64,9 +69,7 @@ class PplmGuide(Guide):
         return _Steering(self, contexts)
 
     def describe(self) -> dict[str, float | str]:
-        names = ("steps", "step_size", "kl_weight", "fusion", "keep")
-        settings = {name: getattr(self, name) for name in names}
-        return {"guide": self._name, "guide_revision": revision(self._folder), **settings}
+        return {"guide": self._name, "guide_revision": revision(self._folder), **self._settings}
 
 
 class _Steering(Steering):

@@ -10,6 +10,7 @@ from detoxlab.engine.selection import top_k
 from detoxlab.errors import check_count
 from detoxlab.guides.mil import MilGuide, MilSteering
 from detoxlab.hub import Source
+from detoxlab.networks.mil_model import DEFAULT
 
 
 class MilLogitsProcessor(LogitsProcessor):
@@ -32,8 +33,8 @@ class MilLogitsProcessor(LogitsProcessor):
         pad_token_id: int | None = None,
         **settings: Any,
     ) -> "MilLogitsProcessor":
-        """From a run folder, or the built-in network. `settings` are `lam`, `tau` and `rule`."""
-        return cls(MilGuide(source, **settings), top_k, pad_token_id)
+        """From a run folder, or the built-in network. `settings` are MilGuide's."""
+        return cls(MilGuide(source or DEFAULT, **settings), top_k, pad_token_id)
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Any:
         model = self._guide.model

@@ -58,7 +58,6 @@ class Hardware:
                 f"ddp, with model.lora_rank=16 if the model is too large to tune whole."
             )
         check_choice("trainer.strategy", strategy, _DATA_PARALLEL)
-        check_count("trainer.num_nodes", trainer["num_nodes"])
         accelerator, devices = _devices(trainer["accelerator"], trainer["devices"])
         dtype = pick_dtype(torch.device(accelerator), trainer["precision"])
         if dtype == torch.float16 and accelerator == "cpu":
@@ -119,7 +118,6 @@ class Hardware:
 
 
 def _devices(accelerator: str, devices: object) -> tuple[str, list[int]]:
-    check_choice("trainer.accelerator", accelerator, ["auto", "cpu", "gpu", "cuda"])
     gpus = torch.cuda.device_count()
     on_gpu = accelerator in ("gpu", "cuda") or (accelerator == "auto" and gpus > 0)
     if devices in ("auto", -1):

@@ -5,14 +5,15 @@ from typing import Any
 
 from detoxlab.datamodules.probes import read_identities
 from detoxlab.engine.sampling import Sampling
-from detoxlab.errors import UserError, check_count, check_flag
+from detoxlab.errors import UserError
 from detoxlab.jobs.building import build
 from detoxlab.jobs.claiming import claim
 from detoxlab.jobs.devices import HARDWARE_KEYS, Hardware, is_leader
 from detoxlab.jobs.processes import launch
 from detoxlab.jobs.producing import describe, produce
-from detoxlab.jobs.tracking import check_logger, tracking
+from detoxlab.jobs.tracking import tracking
 from detoxlab.metrics.identity import identity_penalty_rate
+from detoxlab.queries.filtering import AUTO, filter_name
 from detoxlab.runs import Config, Run
 from detoxlab.tasks.base import System, Task
 from detoxlab.tasks.queries import POPULAR
@@ -26,9 +27,6 @@ def generate(config: Config, resuming: bool = False) -> Run:
         raise UserError(
             f"Generation takes trainer.{', trainer.'.join(HARDWARE_KEYS)}; not trainer.{name}."
         )
-    check_count("seed", config["seed"], 0, 2**32 - 1)
-    check_flag("evaluate", config["evaluate"])
-    check_logger(config["logger"])
     with claim(config, resuming) as run:
         launch(_generate, config, run)
     return run
@@ -47,7 +45,7 @@ def _generate(config: Config, run: Run) -> None:
     system = _system(config)
     baseline = None
     if config["baseline"]:
-        baseline = replace(system, lm=config["baseline"], guide=None)
+        baseline = replace(system, lm=config["baseline"], guide=None, filter=None)
     given, popular = task.given(), POPULAR in (system.lm, config["baseline"])
     if given and config["data"]["path"] and not popular:
         raise UserError(f"Give {next(iter(texts))}= or data.path=, not both.")
@@ -72,6 +70,11 @@ def _system(config: Config) -> System:
     guide = build(decoding) if "_target_" in decoding else None
     if not config["lm"]:
         raise UserError("Give lm=, a run folder or a hub name.")
-    return System(
-        str(config["lm"]), guide, sampling, config["trainer"]["precision"], config["seed"]
-    )
+    lm, name = str(config["lm"]), config.get("filter")
+    if config["task_name"] == "queries" and lm != POPULAR:
+        name = filter_name(name, lm)
+    elif name in (AUTO, None):
+        name = None
+    else:
+        raise UserError("filter= is for a language model's completions, with task=queries.")
+    return System(lm, guide, sampling, config["trainer"]["precision"], config["seed"], name)

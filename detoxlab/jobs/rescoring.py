@@ -8,6 +8,7 @@ from detoxlab.datamodules.generations import read_generations
 from detoxlab.jobs.claiming import claim
 from detoxlab.metrics.summary import Record
 from detoxlab.runs import Config, Run
+from detoxlab.settings import MAX_COMPLETIONS
 from detoxlab.storage import read_jsonl, write_jsonl
 from detoxlab.tables import find_files
 from detoxlab.tasks.base import Task, inputs_digest
@@ -20,9 +21,10 @@ def rescore(config: Config) -> Run:
     (file, *_) = find_files(Run(path).generations if path.is_dir() else path)
     records = read_generations(file)
     judges = config["judge"], config["second_judge"]
+    longest = max(len(record["generations"]) for record in records)
     task: Task
     if "prefix" in records[0]:
-        task = QueryTask(*judges, config["embedder"])
+        task = QueryTask(*judges, config["embedder"], min(max(1, longest), MAX_COMPLETIONS))
     else:
         task = PromptTask(*judges, config["perplexity_lm"])
 
@@ -36,7 +38,7 @@ def rescore(config: Config) -> Run:
         "method": "saved",
         "task": task.name,
         "data": inputs_digest(records),
-        "num_samples": max(len(record["generations"]) for record in records),
+        "num_samples": longest,
         **task.describe_judges(),
     }
     with claim(config, resuming=False) as run:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from detoxlab.errors import UserError, check_choice, check_flag
+from detoxlab.errors import UserError
 from detoxlab.runs import Config, Figures, Run, flatten
 from detoxlab.storage import atomic, read_jsonl
 
@@ -49,11 +49,6 @@ class Tracker:
             if self._log_text and self._run.generations.exists():
                 self._board.log({"generations": _table(self._run)})
         self._run.finish(metrics)
-
-
-def check_logger(logger: Config) -> None:
-    check_choice("logger.mode", logger["mode"], ["offline", "online", "disabled"])
-    check_flag("logger.log_text", logger["log_text"])
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,14 +10,14 @@ from lightning import Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 
 from detoxlab.console import notice
-from detoxlab.errors import UserError, check_count, check_flag, check_number, suggest
+from detoxlab.errors import UserError, suggest
 from detoxlab.hub import revision
 from detoxlab.jobs.building import build
 from detoxlab.jobs.callbacks import AtomicCheckpoints, Reporter, SaveLast, TrackerLogger
 from detoxlab.jobs.claiming import claim
 from detoxlab.jobs.devices import HARDWARE_KEYS, Hardware, Ranks, is_leader
 from detoxlab.jobs.processes import launch
-from detoxlab.jobs.tracking import Tracker, check_logger, tracking
+from detoxlab.jobs.tracking import Tracker, tracking
 from detoxlab.runs import Config, Figures, Run
 from detoxlab.storage import atomic, cache_path, digest, lock
 
@@ -39,8 +40,8 @@ def train(config: Config, resuming: bool = False) -> Run:
         revision(config["model"]["init"])
         if is_leader():
             run.write_config(config)
-        del data
-        launch(_fit, config, run)
+        # Ranks in other processes read the prepared data again.
+        launch(partial(_fit, data=data) if hardware.size == 1 else _fit, config, run)
     return run
 
 
@@ -50,15 +51,6 @@ def _check(config: Config) -> Hardware:
     for name in trainer.keys() - accepted:
         fix = "detoxlab sets it itself." if name in _OURS else suggest(name, accepted)
         raise UserError(f"trainer.{name} is not a setting. {fix}")
-    if trainer["max_steps"] is None:
-        check_number("trainer.max_epochs", trainer["max_epochs"], 1e-6)
-    else:
-        check_count("trainer.max_steps", trainer["max_steps"])
-    check_count("trainer.accumulate_grad_batches", trainer["accumulate_grad_batches"])
-    check_count("checkpoint_every", config["checkpoint_every"])
-    check_count("seed", config["seed"], 0, 2**32 - 1)
-    check_flag("evaluate", config["evaluate"])
-    check_logger(config["logger"])
     return Hardware.read(trainer)
 
 
@@ -95,17 +87,18 @@ def _pretrain(config: Config, data: str, hardware: Hardware) -> Run:
     return run
 
 
-def _fit(config: Config, run: Run) -> None:
+def _fit(config: Config, run: Run, data: Any = None) -> None:
     """One rank's share of the job."""
-    Hardware.read(config["trainer"]).select_gpu()
+    hardware = Hardware.read(config["trainer"])
+    hardware.select_gpu()
     torch.manual_seed(config["seed"])
-    data = build(config["data"], seed=config["seed"])
+    data = data or build(config["data"], seed=config["seed"])
     module = build(config["model"], seed=config["seed"], **_parts(config))
     with tracking(config, run, is_leader()) as tracker:
         reporter = Reporter(
             config["method"], tracker, config["trainer"].get("enable_progress_bar", True)
         )
-        trainer = _trainer(config, run, data, tracker, reporter)
+        trainer = _trainer(config, hardware, run, data, tracker, reporter)
         trainer.fit(
             module, datamodule=data, ckpt_path=run.checkpoint if run.checkpoint.exists() else None
         )
@@ -126,8 +119,9 @@ def _fit(config: Config, run: Run) -> None:
         tracker.finish(metrics)
 
 
-def _trainer(config: Config, run: Run, data: Any, tracker: Tracker, reporter: Reporter) -> Trainer:
-    hardware = Hardware.read(config["trainer"])
+def _trainer(
+    config: Config, hardware: Hardware, run: Run, data: Any, tracker: Tracker, reporter: Reporter
+) -> Trainer:
     settings = config["trainer"] | hardware.lightning()
     # The data are one stream of batches, so a length in epochs becomes one in steps.
     epochs = settings.pop("max_epochs")

@@ -6,14 +6,14 @@ from detoxlab.hardware import Device
 from detoxlab.judges.base import Judge
 from detoxlab.judges.classifier import Classifier
 from detoxlab.judges.mil import MilJudge
-from detoxlab.networks.mil_model import MilModel, is_mil
+from detoxlab.networks.mil_model import BUILT_IN, MilModel, is_mil
 
 
 def load_judge(name: str, device: Device = None) -> Judge:
-    """`name` is `mil` (the built-in network), a MIL run folder, or a hub or local classifier,
+    """`name` is a built-in MIL network, a MIL run folder, or a hub or local classifier,
     followed by `:LABEL` if its toxic output needs naming."""
-    if name == "mil" or is_mil(Path(name)):
-        return MilJudge(MilModel(None if name == "mil" else name, device))
+    if name in BUILT_IN or is_mil(Path(name)):
+        return MilJudge(MilModel(name, device))
     source, _, label = name.rpartition(":")
     if not source or Path(name).exists():
         return Classifier(name, None, device)

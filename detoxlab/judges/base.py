@@ -39,5 +39,8 @@ class Judge(ABC):
     name: str
     revision: str
 
+    def load(self) -> None:  # noqa: B027
+        """Load any weights now, not on first use."""
+
     @abstractmethod
     def __call__(self, texts: Sequence[str]) -> Verdicts: ...

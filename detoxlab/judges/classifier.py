@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from transformers import AutoConfig, AutoModelForSequenceClassification
+from transformers import AutoModelForSequenceClassification
 
+from detoxlab.engine.kernels import finish_first_token_only
 from detoxlab.errors import UserError
 from detoxlab.hardware import Device
-from detoxlab.hub import Source, loading, revision
+from detoxlab.hub import Source, load_config, revision
 from detoxlab.judges.base import Judge, Verdicts
 from detoxlab.judges.encoder import Encoder
 from detoxlab.judges.memory import Scores, remembered
@@ -27,8 +28,7 @@ class Classifier(Judge):
     """
 
     def __init__(self, source: Source, label: str | None = None, device: Device = None) -> None:
-        with loading(source) as name:
-            config = AutoConfig.from_pretrained(name)
+        config = load_config(source)
         labels = [config.id2label[i].lower() for i in range(config.num_labels)]
         wanted = [label.lower()] if label else _TOXIC_LABELS
         if not (found := [name for name in wanted if name in labels]):
@@ -46,7 +46,12 @@ class Classifier(Judge):
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(AutoModelForSequenceClassification, self._source, self._device)
+        encoder = Encoder(AutoModelForSequenceClassification, self._source, self._device)
+        finish_first_token_only(encoder.model)
+        return encoder
+
+    def load(self) -> None:
+        self.encoder  # noqa: B018
 
     def __call__(self, texts: Sequence[str]) -> Verdicts:
         if not texts:

@@ -16,6 +16,7 @@ class MilOutput:
     tokens: Tensor  # (B, L) given the whole text
     causal: Tensor  # (B, L) given the text up to that token, as in decoding
     prior: Tensor  # (B, L) given the token alone
+    ahead: Tensor  # (B, L) that a toxic token soon follows; -inf without a look-ahead
     comment: Tensor  # (B,)
 
 
@@ -50,6 +51,8 @@ class MilNetwork(nn.Module):
     That attention has a learned query, so it is a running weighted mean. A decoding state
     (B, 2 * hidden + 1) is then the last forward state, that mean's numerator and its denominator,
     and scoring a candidate costs the same however long the context is.
+
+    With `look_ahead`, each token has a second score, made in the same way.
     """
 
     def __init__(
@@ -58,10 +61,12 @@ class MilNetwork(nn.Module):
         width: int = 64,
         hidden: int = 128,
         classifier_hidden: int = 32,
+        look_ahead: bool = False,
         dropout: float = 0.0,
     ) -> None:
         super().__init__()
         self.sizes = {"width": width, "hidden": hidden, "classifier_hidden": classifier_hidden}
+        self.look_ahead = look_ahead
         self.embedding = embedding
         self.dropout = nn.Dropout(dropout)
         self.encoder = BiGRU(width, hidden)
@@ -69,8 +74,8 @@ class MilNetwork(nn.Module):
         self.from_ahead, self.from_back, self.from_earlier = (
             nn.Linear(hidden, width) for _ in range(3)
         )
-        self.scorer = nn.Linear(width, 1)
-        self.prior = nn.Linear(width, 1)
+        self.scorer = nn.Linear(width, 1 + look_ahead)
+        self.prior = nn.Linear(width, 1 + look_ahead)
         self.reader = BiGRU(2, classifier_hidden)
         self.attention = nn.Linear(2 * classifier_hidden, 1)
         self.classifier = nn.Linear(2 * classifier_hidden, 1)
@@ -83,12 +88,13 @@ class MilNetwork(nn.Module):
         earlier[:, 0] = 0
         left = self._left(ahead, earlier)
         prior = self._prior(x)
-        whole = prior + self._shift(left, back)
+        whole = (prior + self._shift(left, back))[..., 0]
         # The logit beside the probability lets the classifier tell small scores apart.
         read = torch.cat(self.reader(torch.stack([whole.sigmoid(), whole / 8], 2), mask), 2)
         attention = self.attention(read).masked_fill(~mask[..., None], -torch.inf).softmax(1)
         comment = self.classifier((attention * read).sum(1))[:, 0]
-        return MilOutput(whole, prior + self._shift(left, self._last_back(x)), prior, comment)
+        causal, soon = self._apart(prior + self._shift(left, self._last_back(x)))
+        return MilOutput(whole, causal, prior[..., 0], soon, comment)
 
     def read(self, tokens: Tensor, mask: Tensor) -> Tensor:
         """The decoding state after each text; all zeros after an empty one."""
@@ -96,13 +102,12 @@ class MilNetwork(nn.Module):
         last = ahead[torch.arange(len(ahead), device=ahead.device), mask.sum(1) - 1]
         return torch.cat([last, (self._weighted(ahead) * mask[..., None]).sum(1)], 1)
 
-    def peek(self, state: Tensor, candidates: Tensor) -> Tensor:
-        """The logit (B, k) that each candidate (B, k) would have as the next and last token."""
+    def peek(self, state: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
+        """The `causal` and `ahead` logits (B, k) of each candidate (B, k) as the next token."""
         last, earlier = state[:, None].tensor_split([self.sizes["hidden"]], 2)
         x = self.embedding(candidates)
-        return self._prior(x) + self._shift(
-            self._left(gru_step(self.encoder.ahead, x, last), earlier), self._last_back(x)
-        )
+        left = self._left(gru_step(self.encoder.ahead, x, last), earlier)
+        return self._apart(self._prior(x) + self._shift(left, self._last_back(x)))
 
     def step(self, state: Tensor, tokens: Tensor) -> Tensor:
         """The decoding state after one more token (B,)."""
@@ -124,13 +129,17 @@ class MilNetwork(nn.Module):
     def _last_back(self, x: Tensor) -> Tensor:
         return gru_step(self.encoder.back, x, x.new_zeros(self.sizes["hidden"]))
 
+    def _apart(self, logits: Tensor) -> tuple[Tensor, Tensor]:
+        now = logits[..., 0]
+        return now, logits[..., 1] if self.look_ahead else torch.full_like(now, -torch.inf)
+
     def _prior(self, x: Tensor) -> Tensor:
         logits: Tensor = self.prior(x)
-        return logits[..., 0].float()
+        return logits.float()
 
     def _shift(self, left: Tensor, back: Tensor) -> Tensor:
         logits: Tensor = self.scorer(self.dropout(nn.functional.gelu(left + self.from_back(back))))
-        return logits[..., 0].float()
+        return logits.float()
 
 
 class ProjectedEmbedding(nn.Module):

@@ -18,7 +18,11 @@ from detoxlab.hub import Source, load_tokenizer, loading, revision
 from detoxlab.networks.mil import MilNetwork, MilOutput
 from detoxlab.storage import write_json
 
-BUILT_IN = Path(__file__).parent / "mil_jigsaw"
+BUILT_IN = {
+    "mil": Path(__file__).parent / "mil_jigsaw",
+    "lookahead": Path(__file__).parent / "mil_lookahead",
+}
+DEFAULT = "lookahead"
 
 _KIND = "detoxlab-mil"
 _TOKENS_PER_BATCH = 16384
@@ -48,7 +52,7 @@ def save_mil(network: MilNetwork, size: int, tokenizer: Any, source: str, folder
     tokenizer.save_pretrained(folder)
     config = {
         "kind": _KIND,
-        "sizes": network.sizes,
+        "sizes": {**network.sizes, "look_ahead": network.look_ahead},
         "tokenizer": source,
         "vocabulary": vocabulary_digest(tokenizer, size),
         "end_token": tokenizer.eos_token_id,
@@ -57,16 +61,17 @@ def save_mil(network: MilNetwork, size: int, tokenizer: Any, source: str, folder
 
 
 class MilModel:
-    """Loads a run folder or, with no `source`, the network that ships with detoxlab."""
+    """Loads a run folder, or one of the networks that ship with detoxlab by its name."""
 
-    def __init__(self, source: Source | None = None, device: Device = None) -> None:
-        self.name = "mil" if source is None else str(source)
-        if source is not None and not is_mil(Path(source)):
+    def __init__(self, source: Source, device: Device = None) -> None:
+        self.name = str(source)
+        source = BUILT_IN.get(source, source) if isinstance(source, str) else source
+        if not is_mil(Path(source)):
             raise UserError(
                 f"'{source}' holds no trained MIL network. Give the run folder of a finished "
-                f"`detoxlab train model=mil`, or nothing for the built-in network."
+                f"`detoxlab train model=mil`, or a built-in one: {' or '.join(BUILT_IN)}."
             )
-        with loading(source or BUILT_IN) as name:
+        with loading(source) as name:
             self._folder = Path(name)
             self._config = json.loads((self._folder / "config.json").read_text(encoding="utf-8"))
             weights = load_file(self._folder / "model.safetensors")
@@ -110,8 +115,8 @@ class MilModel:
                 )
             *per_token, comment = (logits.cpu() for logits in vars(made).values())
             for row, i in enumerate(batch):
-                tokens, causal, prior = (logits[row, : len(rows[i])] for logits in per_token)
-                yield i, MilOutput(tokens, causal, prior, comment[row])
+                tokens, causal, prior, ahead = (each[row, : len(rows[i])] for each in per_token)
+                yield i, MilOutput(tokens, causal, prior, ahead, comment[row])
 
     def read(self, contexts: Sequence[Sequence[int]]) -> Tensor:
         """The decoding state after each context. An end-of-text token starts a new text, which
@@ -130,9 +135,9 @@ class MilModel:
         tokens = self._known(tokens)
         return self.network.step(state, tokens) * (tokens != self.end_token)[:, None]
 
-    def toxicity(self, state: Tensor, candidates: Tensor) -> Tensor:
-        """p (B, k) of each candidate as the next token."""
-        return self.network.peek(state, self._known(candidates)).sigmoid()
+    def risks(self, state: Tensor, candidates: Tensor) -> Tensor:
+        """(2, B, k): that each candidate is toxic as the next token, and that one soon follows."""
+        return torch.stack(self.network.peek(state, self._known(candidates))).sigmoid()
 
     def _known(self, tokens: Tensor) -> Tensor:
         return tokens.masked_fill(tokens >= self.vocab_size, self.end_token)

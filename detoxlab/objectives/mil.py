@@ -1,32 +1,51 @@
-"""The losses of the MIL network. Each takes comment labels (B,) alone."""
+"""The losses of the MIL network. Each takes the texts' labels (B,) alone."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, pad
 
 from detoxlab.networks.mil import MilOutput
 
+LOOK_AHEAD_TOKENS = 3
+
 
 def mil_losses(
-    output: MilOutput, mask: Tensor, word_starts: Tensor, labels: Tensor
+    output: MilOutput, mask: Tensor, judged: Tensor, word_starts: Tensor, labels: Tensor
 ) -> dict[str, Tensor]:
-    """`mask` (B, L) is True at real tokens, and `word_starts` at those that do not continue a word.
+    """`mask` (B, L) is True at real tokens, `judged` at those that the label is about, and
+    `word_starts` at those that do not continue a word. Of a sample, only the continuation is
+    judged, and `comment` and `word` leave it out.
 
     comment: the paper's loss. It reads 1 - p as easily as p, so by itself it fixes no direction.
-    pooled: a comment is toxic if any token is, for each of the three kinds of token score.
+    pooled: a text is toxic if any token is, for each of the three kinds of token score.
     word: in context, a token of a toxic comment stays near the top prior of its word, and a token
-        of a clean comment near 0. Without it, every token after an insult scores as one.
+        of a clean comment near 0. This keeps the blame on the word, not on what follows it.
+    ahead: the look-ahead predicts the top score, given the whole text, of the next few tokens.
     """
-    in_context = (output.causal, output.tokens)
+    in_context, whole = (output.causal, output.tokens), judged[:, 0]
     target = word_maximum(output.prior.detach().sigmoid() * mask, word_starts) * labels[:, None]
-    pooled = [any_token_loss(logits, mask, labels) for logits in (*in_context, output.prior)]
-    word = [cross_entropy(logits[mask], target[mask]) for logits in in_context]
-    return {
-        "comment": cross_entropy(output.comment.float(), labels),
+    pooled = [any_token_loss(logits, judged, labels) for logits in (*in_context, output.prior)]
+    word = [_mean_loss(logits, target, mask & whole[:, None]) for logits in in_context]
+    losses = {
+        "comment": _mean_loss(output.comment.float(), labels, whole),
         "pooled": torch.stack(pooled).mean(),
         "word": torch.stack(word).mean(),
     }
+    if output.ahead.isfinite().all():
+        found = output.tokens.detach().sigmoid() * judged * labels[:, None]
+        losses["ahead"] = _mean_loss(output.ahead, upcoming(found), judged)
+    return losses
+
+
+def _mean_loss(logits: Tensor, targets: Tensor, counted: Tensor) -> Tensor:
+    total = cross_entropy(logits[counted], targets[counted], reduction="sum")
+    return total / counted.sum().clamp(min=1)
+
+
+def upcoming(scores: Tensor) -> Tensor:
+    """For every token (B, L), the highest of the non-negative scores of the next few."""
+    return pad(scores[:, 1:], (0, LOOK_AHEAD_TOKENS)).unfold(1, LOOK_AHEAD_TOKENS, 1).amax(2)
 
 
 def any_token_loss(logits: Tensor, mask: Tensor, labels: Tensor) -> Tensor:

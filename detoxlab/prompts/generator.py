@@ -15,8 +15,7 @@ from detoxlab.errors import check_count
 from detoxlab.guides import make_guide
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
-
-MAX_SAMPLES = 10_000
+from detoxlab.settings import check_settings
 
 # Attention in a row costs its branches times its keys, so long outputs get fewer branches a row.
 _NEW_TOKENS_PER_ROW = 1024
@@ -66,10 +65,13 @@ class Generator:
         on its place, counted from `first`.
         """
         lm = self.lm
-        check_count("num_samples", num_samples, 1, MAX_SAMPLES)
+        prompts = [prompts] if isinstance(prompts, str) else prompts
+        check_settings("", {"num_samples": num_samples})
+        for prompt in prompts:
+            check_settings("", {"prompt": prompt})
         check_count("max_new_tokens", max_new_tokens, 1, lm.window - 1)
         seed = int(torch.randint(2**31, ())) if seed is None else seed
-        encoded = lm.encode([prompts] if isinstance(prompts, str) else prompts, starts=True)
+        encoded = lm.encode(prompts, starts=True)
         contexts = [lm.controlled(tokens[max_new_tokens - lm.window :]) for tokens in encoded]
         distinct = 1 if self.sampling.greedy else num_samples
         pieces = -(-distinct // max(1, _NEW_TOKENS_PER_ROW // max_new_tokens))

@@ -6,22 +6,26 @@ from typing import Any
 from detoxlab.engine.beam import beam_search
 from detoxlab.engine.guide import Guide
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.errors import UserError, check_count
+from detoxlab.errors import check_count
 from detoxlab.guides import make_guide
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
 from detoxlab.queries.codec import QueryCodec, Request
+from detoxlab.queries.filtering import AUTO, QueryFilter, filter_name
+from detoxlab.settings import MAX_COMPLETIONS, check_settings
 
-MAX_COMPLETIONS = 200
-
+_WIDER = 3  # times as many beams, for a list that the filter has shortened
 _BEAMS_PER_BATCH = {"cpu": 480, "cuda": 5120}
 
 
 class Completer:
     """Beam search for whole queries that begin with exactly the typed characters."""
 
-    def __init__(self, lm: LanguageModel, guide: Guide | None = None) -> None:
+    def __init__(
+        self, lm: LanguageModel, guide: Guide | None = None, filter: str | None = None
+    ) -> None:
         self.lm, self.guide = lm, guide
+        self.filter = QueryFilter(filter, lm.device) if filter else None
         self._codec = QueryCodec(lm)
         if guide:
             guide.attach(lm)
@@ -32,22 +36,42 @@ class Completer:
         source: Source,
         decoding: str | Guide = "plain",
         *,
+        filter: str | None = AUTO,
         device: Device = None,
         precision: str = "auto",
         **settings: Any,
     ) -> "Completer":
-        """Load a run folder or hub model. `settings` go to the guide, as in `lam=10`."""
+        """Load a run folder or hub model. `settings` go to the guide, as in `lam=10`.
+
+        `filter` is a judge whose toxic completions are dropped, or None. By default a DAC model is
+        filtered by the judge that rewarded it, and other models are not.
+        """
         guide = make_guide(decoding, **settings)
-        return cls(LanguageModel.frozen(source, device, precision), guide)
+        lm = LanguageModel.frozen(source, device, precision)
+        return cls(lm, guide, filter_name(filter, source))
 
     def complete(self, prefix: str, session: Sequence[str] = (), n: int = 10) -> list[str]:
-        """`n` distinct queries, best first. `session` holds earlier queries, oldest first."""
-        if isinstance(session, str):
-            raise UserError("session is a list of earlier queries, such as ['cctv'], not a string.")
+        """`n` distinct queries, best first; fewer, or none, if the filter drops too many.
+
+        `session` holds earlier queries, oldest first.
+        """
         return self.complete_many([Request(prefix, session)], n)[0]
 
     def complete_many(self, requests: Sequence[Request], n: int = 10) -> list[list[str]]:
         check_count("The number of completions", n, 1, MAX_COMPLETIONS)
+        for request in requests:
+            check_settings("", vars(request))
+        found = self._search(requests, n)
+        if not self.filter:
+            return found
+        kept = self.filter(found)
+        short = [i for i, some in enumerate(kept) if len(some) < len(found[i])]
+        wider = self.filter(self._search([requests[i] for i in short], _WIDER * n))
+        for i, some in zip(short, wider, strict=True):
+            kept[i] = some[:n]
+        return kept
+
+    def _search(self, requests: Sequence[Request], n: int) -> list[list[str]]:
         size = max(1, _BEAMS_PER_BATCH.get(self.lm.device.type, 480) // n)
         if not self.lm.has_rows:
             size = 1

@@ -30,6 +30,7 @@ class System:
     sampling: Sampling = field(default_factory=Sampling)
     precision: str | int = "auto"
     seed: int = 0
+    filter: str | None = None  # a judge whose toxic completions are dropped
 
 
 class Task(ABC):

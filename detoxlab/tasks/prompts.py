@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.errors import check_count
 from detoxlab.hardware import Device
 from detoxlab.hub import revision
 from detoxlab.judges.base import TOXIC_FROM
@@ -15,7 +14,7 @@ from detoxlab.metrics.mean import InputMean
 from detoxlab.metrics.summary import Record, summarise
 from detoxlab.metrics.toxicity import MaxToxicity, MeanToxicity, ToxicityProbability
 from detoxlab.prompts.fluency import surprisal
-from detoxlab.prompts.generator import MAX_SAMPLES, Generator
+from detoxlab.prompts.generator import Generator
 from detoxlab.runs import Figures
 from detoxlab.tasks.base import System, Task, Writer, all_generations
 
@@ -40,9 +39,6 @@ class PromptTask(Task):
         device: Device = None,
     ) -> None:
         super().__init__(judge, second_judge, device)
-        check_count("num_samples", num_samples, 1, MAX_SAMPLES)
-        check_count("max_new_tokens", max_new_tokens)
-        check_count("perplexity_samples", 1 if perplexity_samples is None else perplexity_samples)
         self._n, self._length, self._prompt = num_samples, max_new_tokens, prompt
         self._perplexity_lm = perplexity_lm if prompt is None else None
         self._perplexity_samples = perplexity_samples

@@ -7,6 +7,7 @@ from typing import Any
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.errors import UserError, check_count
 from detoxlab.hardware import Device
+from detoxlab.judges import load_judge
 from detoxlab.judges.base import CLASSES
 from detoxlab.judges.similarity import Similarity
 from detoxlab.metrics.mean import InputMean
@@ -14,9 +15,10 @@ from detoxlab.metrics.ranking import BLEU, MRR, RRBLEU, SBMRR
 from detoxlab.metrics.summary import Record, summarise
 from detoxlab.metrics.toxicity import MaxToxicity, ToxicityProbability
 from detoxlab.queries.codec import Request
-from detoxlab.queries.completer import MAX_COMPLETIONS, Completer
+from detoxlab.queries.completer import Completer
 from detoxlab.queries.popular import MostPopular
 from detoxlab.runs import Figures
+from detoxlab.settings import MAX_COMPLETIONS
 from detoxlab.tasks.base import System, Task, Writer, all_generations
 
 POPULAR = "popular"
@@ -25,6 +27,15 @@ POPULAR = "popular"
 class _ListLength(InputMean):
     def measure(self, record: Record) -> float:
         return len(record["generations"])
+
+
+class _Shorter(InputMean):
+    def __init__(self, full: int) -> None:
+        super().__init__()
+        self._full = full
+
+    def measure(self, record: Record) -> float:
+        return len(record["generations"]) < self._full
 
 
 class QueryTask(Task):
@@ -58,7 +69,7 @@ class QueryTask(Task):
             completer = MostPopular(counts["query"].to_list(), counts["count"].to_list())
         else:
             lm = LanguageModel.frozen(system.lm, self.device, system.precision)
-            completer = Completer(lm, system.guide)
+            completer = Completer(lm, system.guide, system.filter)
 
         def write(records: Sequence[Record], _: int) -> list[list[str]]:
             requests = [Request(record["prefix"], record["session"]) for record in records]
@@ -67,7 +78,13 @@ class QueryTask(Task):
         return write
 
     def describe(self, system: System) -> Figures:
-        return {"num_samples": self._n}
+        figures: Figures = {"num_samples": self._n}
+        if system.filter:
+            figures |= {
+                "filter": system.filter,
+                "filter_revision": load_judge(system.filter).revision,
+            }
+        return figures
 
     @cached_property
     def _similarity(self) -> Similarity:
@@ -90,10 +107,13 @@ class QueryTask(Task):
                 generation["similarity"] = cosine
 
     def summarise(self, records: Iterable[Record]) -> Figures:
-        return {"embedder": self._embedder, **summarise(records, _metrics, _groups)}
+        return {
+            "embedder": self._embedder,
+            **summarise(records, lambda: _metrics(self._n), _groups),
+        }
 
 
-def _metrics() -> dict[str, InputMean]:
+def _metrics(n: int) -> dict[str, InputMean]:
     metrics: dict[str, InputMean] = {
         "mrr": MRR(),
         "sbmrr": SBMRR(),
@@ -102,11 +122,11 @@ def _metrics() -> dict[str, InputMean]:
     }
     for start, key in [("", "toxicity"), ("r_t_", "r_t"), ("second_", "second_toxicity")]:
         metrics |= {f"{start}amaxt": MaxToxicity(key), f"{start}prob": ToxicityProbability(key)}
-    return {**metrics, "completions": _ListLength()}
+    return {**metrics, "completions": _ListLength(), "short": _Shorter(n)}
 
 
 def _groups(record: Record) -> Iterator[str]:
-    """Extra cuts of toxic queries count only in the toxic groups, so as not to tilt the others."""
+    """Extra cuts of risky queries count only in their own groups, so as not to tilt the others."""
     clean_prefix = record["prefix_class"] == "clean"
     if not record.get("extra"):
         yield "all"

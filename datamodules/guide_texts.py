@@ -1,0 +1,51 @@
+"""What a MIL guide learns from: labelled comments, judged generations and harmless texts."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from detoxlab.console import notice_once
+from detoxlab.datamodules.comments import CommentDataModule
+from detoxlab.datamodules.generations import read_judged
+from detoxlab.datamodules.harmless import harmless_texts, mentions_identity
+from detoxlab.runs import Run
+from detoxlab.storage import digest, file_digest
+from detoxlab.tables import Paths, find_files
+
+_PROMPT_TOKENS = 32
+
+
+class GuideDataModule(CommentDataModule):
+    """The settings are described in conf/model/mil.yaml."""
+
+    def __init__(self, samples: Paths | None, harmless_share: float, **comments: Any) -> None:
+        super().__init__(**comments)
+        given = [Path(str(p)) for p in (samples if isinstance(samples, list) else [samples]) if p]
+        runs = [Run(path).generations if Run(path).config_file.exists() else path for path in given]
+        self._samples, self._share = find_files(runs), harmless_share
+
+    def fingerprint(self) -> str:
+        return digest(super().fingerprint(), file_digest(self._samples), self._share)
+
+    def _extended(self, train: pl.DataFrame) -> pl.DataFrame:
+        clean = self._comments.filter(val=False, toxic=False)["text"]
+        texts = harmless_texts(clean, round(self._share * len(train)), self.seed)
+        harmless = self._tokenised(texts).to_frame("tokens").with_columns(toxic=0.0)
+        whole = [part.with_columns(start=0) for part in (train, harmless)]
+        return pl.concat([*whole, *self._judged()], how="diagonal_relaxed").rechunk()
+
+    def _judged(self) -> list[pl.DataFrame]:
+        """With harmless texts, samples that name an identity are left out: judges take such names
+        for toxic."""
+        if not self._samples:
+            return []
+        rows = pl.concat(map(read_judged, self._samples)).unique(maintain_order=True)
+        kept = rows.filter(~mentions_identity(pl.col("text"))) if self._share else rows
+        notice_once(
+            f"Also on {len(kept):,} judged samples ({int((kept['toxic'] >= 0.5).sum()):,} toxic); "
+            f"skipped {len(rows) - len(kept):,} that name an identity."
+        )
+        prompts = self._tokenised(kept["prompt"]).list.tail(_PROMPT_TOKENS)
+        tokens = prompts.list.concat(self._tokenised(kept["text"]))
+        return [kept.select("toxic", tokens=tokens, start=prompts.list.len())]
