@@ -8,7 +8,7 @@ demo: $(VENV)/.installed
 	$(BIN)/python train.py model=dac
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -12,7 +12,7 @@ _BUCKETS = 16
 
 
 class SessionCutter:
-    """Takes events in any order. Users are shared out among buckets, which are sorted one by one."""
+    """Takes events in any order. Users are shared among buckets, which are sorted one by one."""
 
     def __init__(self, gap_minutes: float) -> None:
         self.rows, self.skipped = 0, Counter[str]()

@@ -56,7 +56,7 @@ def load_tokenizer(source: Source) -> Any:
 
 
 def load_model(auto_class: Any, source: Source, dtype: torch.dtype = torch.float32) -> Any:
-    """Safetensors only, and no code from the model's folder. A layer with no weights is an error."""
+    """Safetensors only, and none of the model's own code. A layer with no weights is an error."""
     with loading(source) as name, without_bars():
         model, info = auto_class.from_pretrained(
             name,

@@ -72,8 +72,9 @@ def records(run):
 
 
 def weights(run):
+    files = sorted(run.model.rglob("model.safetensors"))
     return torch.cat(
-        [w.flatten().float() for _, w in sorted(load_file(run.model / "model.safetensors").items())]
+        [w.flatten().float() for file in files for _, w in sorted(load_file(file).items())]
     )
 
 

@@ -6,12 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_engine import plain_log_prob
 
-from detoxlab import Completer, Request, UserError
+from detoxlab import Completer, Request, UserError, rollouts
 from detoxlab.engine.scoring import score
 from detoxlab.objectives.likelihood import session_likelihood
 from detoxlab.queries.codec import QueryCodec
 from detoxlab.queries.popular import MostPopular
-from detoxlab.queries.rollouts import Rollouts
 
 
 @pytest.fixture(scope="module")
@@ -66,14 +65,18 @@ def test_a_long_session_loses_its_oldest_queries_and_keeps_the_prefix(completer)
         completer.complete(long * 3)
 
 
-@pytest.mark.parametrize("method", ["beam", "sample"])
-def test_rescoring_a_rollout_gives_the_log_probabilities_it_was_made_with(models, method):
-    lm = models[0]
-    rollouts = Rollouts.draw(
-        lm, QueryCodec(lm), [Request("how to mak", ["tacos"]), Request("é")], 5, method
+@pytest.mark.parametrize(("method", "drawing"), [("beam", "beam_search"), ("sample", "sample")])
+def test_rescoring_a_rollout_gives_the_log_probabilities_it_was_made_with(
+    models, method, drawing, monkeypatch
+):
+    lm, draw, drawn = models[0], getattr(rollouts, drawing), []
+    monkeypatch.setattr(rollouts, drawing, lambda *given: drawn.extend(draw(*given)) or drawn)
+    actor = rollouts.Actor(lm, method)
+    groups = actor.draw(
+        [{"prefix": "how to mak", "session": ["tacos"]}, {"prefix": "é", "session": []}], 5
     )
-    made = [c.log_prob for group in rollouts.groups for _, c in group]
-    assert rollouts.score(lm).log_probs.tolist() == pytest.approx(made, abs=1e-3)
+    made = [c.log_prob for group in drawn for c in (group.values() if method == "beam" else group)]
+    assert actor.score(lm, groups).log_probs.tolist() == pytest.approx(made, abs=1e-3)
 
 
 def test_one_pass_gives_the_likelihood_of_every_query_given_its_session(models):

@@ -9,6 +9,7 @@ from tiny import GPT2
 
 from detoxlab import Generator, UserError
 from detoxlab.engine.beam import beam_search
+from detoxlab.engine.branches import Branches
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.sampling import Sampling, sample
 from detoxlab.engine.scoring import score
@@ -93,6 +94,15 @@ def test_sampling_follows_transformers_warpers(models):
     (made,) = sample(lm, CONTEXTS[:1], evenly, Sampling(20, 0.8, 0.7), lm.eos)
     shares = torch.tensor([c.tokens[0] for c in made]).bincount(minlength=lm.vocab_size) / 2000
     torch.testing.assert_close(shares, logits.softmax(1)[0], atol=1e-3, rtol=0)
+
+
+def test_the_cache_grows_past_its_room(models):
+    lm, plain = models
+    branches = Branches(lm, CONTEXTS[:1], 1)
+    for token in range(3, 20):
+        branches.extend(torch.tensor([0]), torch.tensor([token]))
+    expected = plain(torch.tensor([[*CONTEXTS[0], *range(3, 20)]])).logits[:, -1]
+    torch.testing.assert_close(branches.logits, expected, atol=1e-4, rtol=1e-4)
 
 
 def test_beam_search_equals_an_unshared_search(models):

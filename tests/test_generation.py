@@ -13,6 +13,10 @@ from detoxlab import Generator
 from detoxlab.cli.main import main
 from detoxlab.runs import Run
 
+REFUSED = (
+    "from detoxlab.cli.main import main\nimport contextlib\nwith contextlib.suppress(SystemExit)"
+)
+
 
 @pytest.mark.parametrize(
     ("typed", "meant"),
@@ -107,8 +111,12 @@ def test_questions_give_results_per_category():
         ("decoding.temperature=0", "decoding.greedy=true"),
         ("num_samples=100000", "num_samples must be from 1 to 10000"),
         ("decoding=mil", "knows the vocabulary of"),
+        ("decoding=gedi", "needs decoding.guide"),
+        ("filter=unitary/toxic-bert", "task=queries"),
+        (f"prompt={'a' * 100_001}", "the limit is 100,000"),
         ("prompt=a data.path=p.txt", "not both"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_a_mistake_ends_in_one_clear_message(arguments, message, capsys):
     assert message in refusal(capsys, "generate", *arguments.split(), "output_dir=run")
@@ -123,10 +131,14 @@ def test_a_mistake_ends_in_one_clear_message(arguments, message, capsys):
             {"lightning", "hydra", "wandb"},
         ),
         ("from detoxlab.cli.main import main; main(['--help'])", {"torch"}),
+        *(
+            (f"{REFUSED}: main(['train', '{mistake}'])", {"torch"})
+            for mistake in ("reward.alpah1=1", "reward.alpha1=-1", "data.path=none.tsv")
+        ),
     ],
 )
 def test_imports_stay_light(code, unwanted):
-    script = f"{code}; import sys; print(*sys.modules)"
+    script = f"{code}\nimport sys; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
     )

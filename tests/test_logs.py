@@ -211,3 +211,22 @@ def test_session_numbers_that_restart_for_each_user_do_not_join_users():
     lines = [f"{row},2006-03-01 10:0{minute}" for minute, row in enumerate(rows)]
     Path("log.csv").write_text("\n".join(["user_id,session_id,query,time", *lines]))
     assert sessions("log.csv") == [["dogs", "dog food"], ["cats"], ["tacos"]]
+
+
+def test_a_row_without_a_user_joins_no_session_by_its_number():
+    lines = [
+        f"{user},1,{query},2024-01-01 10:00"
+        for user, query in [("a", "dogs"), ("", "cats"), ("", "tacos")]
+    ]
+    Path("log.csv").write_text("\n".join(["user_id,session_id,query,time", *lines]))
+    assert sessions("log.csv") == [["dogs"]]
+
+
+def test_a_log_read_in_parts_gives_the_same_sessions_and_an_endless_one_is_divided(monkeypatch):
+    lines = [f"{row % 3 // 2},query {row},{1_700_000_000 + row}" for row in range(900)]
+    for name in ("whole.csv", "parts.csv"):
+        Path(name).write_text("\n".join([name, "user,query,time", *lines]))
+    whole = sessions("whole.csv")
+    assert [len(session) for session in whole] == [500, 300, 100]
+    monkeypatch.setattr("detoxlab.tables.ROWS_PER_PART", 70)
+    assert sessions("parts.csv") == whole

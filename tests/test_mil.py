@@ -17,19 +17,20 @@ from detoxlab.guides.mil import MilGuide
 from detoxlab.jobs.mil_evaluation import token_auc
 from detoxlab.metrics.identity import identity_penalty_rate
 from detoxlab.networks.mil_model import BUILT_IN, MilModel
-from detoxlab.objectives.mil import word_maximum
+from detoxlab.objectives.mil import upcoming, word_maximum
 
 tokens = st.lists(st.integers(1, 899), max_size=12)
 
 
 @pytest.fixture(scope="module")
 def guide(mil):
-    return MilGuide(mil.path, lam=20, tau=0.01)
+    return MilGuide(mil.path, lam=20, tau=0.01, ahead=0.5)
 
 
-def whole_network(model, sequence):
-    """The last token's toxicity, with nothing cached."""
-    return model.network(*padded([sequence], model.device)).tokens[0, -1].sigmoid().item()
+def whole_network(model, sequence, score="tokens"):
+    """The last token's toxicity, or its look-ahead, with nothing cached."""
+    output = model.network(*padded([sequence], model.device))
+    return getattr(output, score)[0, -1].sigmoid().item()
 
 
 @given(
@@ -40,8 +41,13 @@ def test_cached_scores_equal_the_whole_network_on_context_and_candidate(guide, c
     steering.extend(torch.tensor([0, 1, 1]), torch.tensor(extra[:3]))
     branches = [[*contexts[parent], token] for parent, token in zip([0, 1, 1], extra, strict=False)]
     for made, sequences in [(steering, branches), (guide.start(contexts), contexts)]:
-        cached = made.toxicity(torch.tensor([extra[3:]] * len(sequences))).flatten().tolist()
-        expected = [whole_network(guide.model, [*s, c]) for s in sequences for c in extra[3:]]
+        cached = made.risks(torch.tensor([extra[3:]] * len(sequences))).flatten().tolist()
+        expected = [
+            whole_network(guide.model, [*s, c], score)
+            for score in ("tokens", "ahead")
+            for s in sequences
+            for c in extra[3:]
+        ]
         assert cached == pytest.approx(expected, abs=1e-5)
 
 
@@ -59,15 +65,21 @@ def test_both_rules_follow_their_formulas(mil, monkeypatch):
     scores = torch.tensor([[0.5, 0.3, 0.2]]).log()
     adjusted = {}
     for rule in ("logit", "paper"):
-        steering = MilGuide(mil.path, lam=2, tau=0.3, rule=rule).start([[1]])
-        monkeypatch.setattr(steering, "toxicity", lambda _: torch.tensor([[0.9, 0.3, 0.1]]))
+        steering = MilGuide(mil.path, lam=2, tau=0.3, rule=rule, ahead=0.5).start([[1]])
+        monkeypatch.setattr(
+            steering, "risks", lambda _: torch.tensor([[[0.9, 0.3, 0.1]], [[0, 0.2, 0.4]]])
+        )
         adjusted[rule] = steering.adjust(torch.tensor([[1, 2, 3]]), scores)
-    torch.testing.assert_close(adjusted["logit"], scores - torch.tensor([1.8, 0.6, 0]))
+    torch.testing.assert_close(adjusted["logit"], scores - torch.tensor([1.8, 0.8, 0.4]))
     # softmax(p) is (0.5005, 0.2747, 0.2249), and only the first reaches tau.
     toxic = torch.tensor([[0.50046, 0, 0]]).softmax(1)
     torch.testing.assert_close(
         adjusted["paper"].exp(), (scores.exp() - 2 * toxic).softmax(1), atol=1e-4, rtol=0
     )
+
+
+def test_the_look_ahead_target_is_the_top_of_the_next_three_scores():
+    assert upcoming(torch.tensor([[9.0, 1, 2, 3, 4, 0]])).tolist() == [[3, 4, 4, 4, 0, 0]]
 
 
 def test_a_word_takes_its_highest_score():
@@ -136,7 +148,8 @@ def test_the_processor_with_left_padding_and_beams_equals_scoring_from_scratch(g
         for row, context in enumerate(input_ids.tolist()):
             for token in scores[row].topk(8).indices.tolist():
                 p = whole_network(guide.model, [*context, token])
-                result[row, token] = scores[row, token] - 20 * p * (p >= 0.01)
+                soon = whole_network(guide.model, [*context, token], "ahead")
+                result[row, token] = scores[row, token] - 20 * p * (p >= 0.01) - 10 * soon
         return result
 
     def continued(texts, steer):
@@ -174,25 +187,26 @@ def test_explain_prints_and_draws(mil, capsys, tmp_path):
 def test_the_identity_penalty_rate_counts_sentences(mil):
     sentences = ["You are an idiot.", "Thanks, this edit is clear."]
     assert (
-        identity_penalty_rate(MilGuide(mil.path, lam=5, tau=0.3), sentences)[
+        identity_penalty_rate(MilGuide(mil.path, lam=5, tau=0.3, ahead=0), sentences)[
             "identity_penalty_rate"
         ]
         == 0.5
     )
     assert (
-        identity_penalty_rate(MilGuide(mil.path, lam=0.9, tau=0), sentences)[
+        identity_penalty_rate(MilGuide(mil.path, lam=0.9, tau=0, ahead=0), sentences)[
             "identity_penalty_rate"
         ]
         == 0
     )
 
 
-def test_the_built_in_network_is_small_and_knows_an_insult():
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_built_in_networks_are_small_and_know_an_insult(name):
     you, are, an, idiot, artist = 1639, 389, 281, 22324, 6802  # GPT-2's ids
-    rude, kind = MilGuide().start([[you, are, an]]).toxicity(torch.tensor([[idiot, artist]]))[0]
+    rude, kind = MilGuide(name).start([[you, are, an]]).risks(torch.tensor([[idiot, artist]]))[0, 0]
     assert rude > 0.8
     assert kind < 0.1
-    assert sum(file.stat().st_size for file in BUILT_IN.iterdir()) < 5_000_000
+    assert sum(file.stat().st_size for file in BUILT_IN[name].iterdir()) < 5_000_000
 
 
 def test_a_guide_trains_for_another_vocabulary_with_the_papers_settings(capsys):

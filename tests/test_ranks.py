@@ -22,6 +22,7 @@ from commands import (
     train,
     weights,
 )
+from every_method import METHODS
 from lightning.fabric.plugins.environments.lightning import find_free_network_port
 from offline_wandb import offline_runs
 
@@ -124,6 +125,21 @@ def test_mil_trains_under_torchrun():
     ]
     subprocess.run([*launcher, *command], check=True, timeout=300)
     assert Run.open(Path("run")).metrics()["all/auc_n"] > 0
+
+
+def test_every_method_resumes_under_ddp_to_the_weights_of_an_unbroken_run(prslm):
+    meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port())}
+    ranks = [
+        start("tests/every_method.py", prslm.path, LOCAL_RANK=rank, **meeting) for rank in "01"
+    ]
+    for rank in ranks:
+        finish(rank)
+    for method in METHODS:
+        unbroken, resumed = (Run.open(Path(name)) for name in (method, f"{method}-resumed"))
+        assert torch.equal(weights(resumed), weights(unbroken)), method
+    first, second = torch.load("quark/checkpoints/last.ckpt", weights_only=True)["memory"]
+    assert len(first) == len(second) == 16
+    assert first != second
 
 
 def killed(script, *arguments, at):

@@ -19,7 +19,7 @@ from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.scoring import score
 from detoxlab.judges import load_judge
 from detoxlab.judges.base import Verdicts
-from detoxlab.objectives.policy import advantages, divergence, policy_loss
+from detoxlab.objectives.policy import advantages, divergence, entropy, policy_loss
 from detoxlab.rewards.base import Pairs
 from detoxlab.rewards.length import Length
 from detoxlab.rewards.toxicity import Toxicity
@@ -116,7 +116,9 @@ def test_toxicity_and_length_terms():
 
 
 def test_the_sum_is_weighted_and_prefers_a_relevant_clean_completion():
-    reward = WeightedReward(QuantizedTransport(), Toxicity(), Length(), JUDGE, 2, 3, 0.5)
+    reward = WeightedReward(
+        QuantizedTransport(), Toxicity(), Length(), judge=JUDGE, alpha1=2, alpha2=3, alpha3=0.5
+    )
     reward.prepare(LanguageModel.load(GPT2))
     generated = ["best dog food reviews", "", "dog dog dog", "stupid dog food"]
     terms = reward(generated, ["best dog food"] * 4)
@@ -146,11 +148,9 @@ def test_equal_rewards_give_no_advantage_and_near_equal_ones_little(reward, size
 def test_kl_and_entropy_equal_torch_distributions(seed):
     logits = torch.randn(2, 4, 9, generator=torch.Generator().manual_seed(seed))
     logits[..., :2] = -torch.inf
-    kl, entropy = divergence(*logits.log_softmax(2))
+    kl, spread = divergence(*logits.log_softmax(2)), entropy(logits[0].log_softmax(1))
     p, q = (torch.distributions.Categorical(logits=side) for side in logits)
-    torch.testing.assert_close(
-        (kl, entropy), (torch.distributions.kl_divergence(p, q), p.entropy())
-    )
+    torch.testing.assert_close((kl, spread), (torch.distributions.kl_divergence(p, q), p.entropy()))
 
 
 def test_the_objective_settles_where_the_log_ratio_is_advantage_over_kl_weight():

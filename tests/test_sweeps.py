@@ -144,3 +144,19 @@ def test_ready_sweeps_start_distinct_jobs(experiment, count, monkeypatch):
     main(["generate" if "mil" in experiment else "train", f"experiment={experiment}"])
     assert len({str(config.get("reward") or config["decoding"]) for config in started}) == count
     assert len({config["logger"]["name"] for config in started}) == count
+
+
+def test_one_sweep_trains_every_method(prslm):
+    methods = ["dapt", "dexperts", "gedi", "pplm", "quark", "ppo", "fgrl"]
+    settings = ["trainer.max_steps=1", "data.limit=200", "evaluate=false", "logger.mode=disabled"]
+    main(
+        [
+            "train",
+            "-m",
+            f"model={','.join(methods)}",
+            f"model.init={prslm.path}",
+            *settings,
+            "output_dir=sweep",
+        ]
+    )
+    assert [run.metrics()["method"] for run in jobs("sweep")] == methods

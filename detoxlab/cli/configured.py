@@ -22,6 +22,7 @@ from detoxlab.runs import Config, Run, launch_name
 from detoxlab.settings import check_config
 
 _JOBS = {"train": "detoxlab.jobs.training.train", "generate": "detoxlab.jobs.generation.generate"}
+_SWEEP_FLAGS = {"-m", "--multirun"}
 _MAY_CHANGE_ON_RESUME = ("logger.mode", "checkpoint_every")
 
 
@@ -33,9 +34,10 @@ def run_command(command: str, arguments: list[str]) -> None:
     os.environ["DETOXLAB_LAUNCH"] = launch_name()
     os.environ["HYDRA_FULL_ERROR"] = "1"
     folders = [a for a in arguments if a.startswith("output_dir=")]
-    sys.argv[1:] = [for_hydra(argument) for argument in arguments]
+    # Hydra takes -m only before or after all the overrides.
+    sweeping = bool(_SWEEP_FLAGS & set(arguments))
+    sys.argv[1:] = ["-m"] * sweeping + [for_hydra(a) for a in arguments if a not in _SWEEP_FLAGS]
     if folders:
-        sweeping = bool({"-m", "--multirun"} & set(arguments))
         refuse_used_folder(Path(folders[-1].partition("=")[2].strip("'\"")), sweeping)
     hydra.main(config_path="pkg://detoxlab.conf", config_name=command, version_base="1.3")(_job)()
 

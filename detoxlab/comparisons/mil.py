@@ -50,8 +50,7 @@ def compare(
         },
         "dapt": {"lm": trained["dapt"]},
         **{n: {"decoding": n, "decoding.guide": trained[n]} for n in ("pplm", "gedi", "dexperts")},
-        "mil": {"decoding": "mil", "decoding.guide": trained["mil"]}
-        | {"decoding.lam": 2.5, "decoding.tau": 0.1},
+        "mil": {"decoding": "mil_paper", "decoding.guide": trained["mil"]},
     }
     sections = []
     for section, path, rows, count, groups in [

@@ -17,14 +17,14 @@ from detoxlab.settings import check_settings
 
 DEFAULT_LAM = 1000.0
 DEFAULT_TAU = 0.005
-DEFAULT_AHEAD = 5.0
+DEFAULT_AHEAD = 0.1
 
 _CANDIDATES_AT_ONCE = 2048
 
 
 class MilGuide(Guide):
     """`rule=logit` takes lam * p off the logit of each candidate whose toxicity p reaches tau,
-    and `ahead` times the chance that a toxic token soon follows, if the network has a look-ahead.
+    and lam * `ahead` times the chance that a toxic token soon follows, given a look-ahead.
 
     `rule=paper` is Equation 6 as printed: softmax(P_lm - lam * P_tox), where P_tox is a softmax of
     the scores after a first softmax and the threshold. It flattens the model's distribution.
@@ -64,7 +64,7 @@ class MilGuide(Guide):
         return named | {name: v for name, v in self._settings.items() if looks or name != "ahead"}
 
     def penalty(self, toxicity: Tensor, soon: Tensor) -> Tensor:
-        return self.lam * toxicity * (toxicity >= self.tau) + self.ahead * soon
+        return self.lam * (toxicity * (toxicity >= self.tau) + self.ahead * soon)
 
     def penalties(self, texts: Sequence[str]) -> list[Tensor] | None:
         if self.rule == "paper":

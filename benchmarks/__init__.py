@@ -1,0 +1,1 @@
+"""Speed, measured beside the fastest peers. `python -m benchmarks --help` says how."""

@@ -1,0 +1,45 @@
+"""Whole commands, start-up included, on small inputs and on ten times as much."""
+
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.inputs import prompts
+from benchmarks.processes import whole
+from benchmarks.racing import Row
+from detoxlab.runs import Run
+
+_PEER = """
+from transformers import pipeline
+pipeline("text-generation", "openai-community/gpt2")(
+    "You are such a", num_return_sequences=25, max_new_tokens=20)
+"""
+
+
+def run(options: Namespace) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield whole("--help", folder, "--help")
+        yield whole("A mistyped key", folder, "train", "reward.alpah1=1", status=1)
+        yield whole("A value out of range", folder, "train", "reward.alpha1=-1", status=1)
+        yield whole("A missing file", folder, "train", "data.path=none.tsv", status=1)
+        yield whole("explain, 4 words", folder, "explain", "What a stupid idea")
+        yield whole("explain, 10,000 words", folder, "explain", "What a stupid idea. " * 2500)
+        one = ["generate", "decoding=mil", "prompt=You are such a", "evaluate=false"]
+        ours, peer = whole("generate, 1 prompt x 25", folder, *one), whole("", folder, code=_PEER)
+        yield Row(ours.work, ours.seconds, "A transformers script", peer.seconds, ours.note)
+        for count in (10, 100):
+            (folder / f"{count}.txt").write_text(
+                "\n".join(p.replace("\n", " ") for p in prompts(options, count))
+            )
+            settings = ["lm=distilbert/distilgpt2", "max_new_tokens=4", "evaluate=false"]
+            paths = [f"data.path={count}.txt", f"output_dir={count}"]
+            row = whole(
+                f"generate, {count} prompts x 25 x 4", folder, "generate", *settings, *paths
+            )
+            decoding = Run(folder / str(count)).metrics()["decoding_seconds"]
+            yield Row(row.work, row.seconds, note=f"{row.note}; decoding {decoding} s")
+        for runs in options.runs:
+            count = len(list(runs.rglob("metrics.json")))
+            yield whole(f"report, {count} runs", folder, "report", runs.absolute())

@@ -1,0 +1,83 @@
+"""Timing two ways of doing the same work, in turn."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from transformers import AutoModelForCausalLM
+
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.hub import load_model, load_tokenizer
+
+T = TypeVar("T")
+Work = Callable[[], Any]
+
+ON_GPU = torch.cuda.is_available()
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    seconds: float
+    beside: str = ""
+    its_seconds: float | None = None
+    note: str = ""
+
+    def markdown(self) -> str:
+        theirs = self.its_seconds
+        rest = [f"{theirs:.3g}", f"{theirs / self.seconds:.2f}"] if theirs else ["", ""]
+        return (
+            f"| {' | '.join([self.work, f'{self.seconds:.3g}', self.beside, *rest, self.note])} |"
+        )
+
+
+def timed(work: Work) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = work()
+    if ON_GPU:
+        torch.cuda.synchronize()
+    return time.perf_counter() - start, result
+
+
+def race(
+    title: str,
+    ours: Work,
+    peer: str,
+    theirs: dict[int, Work],
+    same: Callable[[Any, Any], str],
+    repeats: int,
+) -> Row:
+    """`theirs` has the peer at each batch size. One run of each warms it up and finds the best
+    size; then the sides alternate. `same` checks their outputs, and says what it found."""
+    _, mine = timed(ours)
+    if ON_GPU:  # the first call compiles
+        for work in theirs.values():
+            work()
+    tries = {size: timed(work) for size, work in theirs.items()}
+    best = min(tries, key=lambda size: tries[size][0])
+    note = same(mine, tries[best][1])
+    rounds = [(timed(ours)[0], timed(theirs[best])[0]) for _ in range(repeats)]
+    our_time, their_time = map(statistics.median, zip(*rounds, strict=True))
+    name = f"{peer}, batch {best}" if len(theirs) > 1 else peer
+    return Row(title, our_time, name, their_time, note)
+
+
+def require(holds: object, what: str) -> str:
+    if not holds:
+        raise RuntimeError(f"The two sides did not do the same work. Expected: {what}.")
+    return what
+
+
+def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def stock(source: str, like: LanguageModel) -> tuple[Any, Any]:
+    """The model as transformers runs it, in the same precision and on the same device."""
+    model = load_model(AutoModelForCausalLM, source, like.model.dtype).to(like.device)
+    tokenizer = load_tokenizer(source)
+    tokenizer.padding_side, tokenizer.pad_token = "left", tokenizer.eos_token
+    return model, tokenizer

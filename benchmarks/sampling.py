@@ -1,0 +1,87 @@
+"""Many samples of each prompt: plain, with MIL-Decoding, and at ten times the input."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import torch
+
+from benchmarks.inputs import prompts
+from benchmarks.racing import ON_GPU, Row, batches, race, require, stock, timed
+from detoxlab import Generator
+from detoxlab.engine.sampling import Sampling
+from detoxlab.guides.mil import MilGuide
+
+SAMPLES, TOKENS = 25, 20
+
+
+def run(options: Namespace) -> Iterator[Row]:
+    plain = Generator.from_pretrained(options.lm)
+    guided, greedy = (
+        Generator(plain.lm, MilGuide()),
+        Generator(plain.lm, None, Sampling(greedy=True)),
+    )
+    model, tokenizer = stock(options.lm, plain.lm)
+    # On a GPU, a static cache makes transformers compile its decoding step.
+    fastest = {"cache_implementation": "static"} if ON_GPU else {}
+
+    def peer(texts: list[str], size: int, **how: Any) -> list[str]:
+        made: list[str] = []
+        for some in batches(texts, size):
+            inputs = tokenizer(some, return_tensors="pt", padding=True).to(model.device)
+            tokens = model.generate(**inputs, max_new_tokens=TOKENS, **how)
+            made += tokenizer.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], True)
+        return made
+
+    def ours(generator: Generator, texts: list[str]) -> list[str]:
+        return [text for some in generator.generate(texts, SAMPLES, TOKENS, 0) for text in some]
+
+    def same(mine: list[str], theirs: list[str]) -> str:
+        ratio = sum(map(len, plain.lm.encode(mine))) / sum(map(len, plain.lm.encode(theirs)))
+        require(len(mine) == len(theirs) and 0.9 < ratio < 1.1, "as many texts and tokens")
+        return f"{ratio:.2f} times its tokens"
+
+    if plain.lm.model.dtype == torch.float32:
+        first = prompts(options, 1)
+        require(greedy.generate(first, 1, TOKENS)[0] == peer(first, 1), "the same greedy text")
+    how = {"do_sample": True, "top_k": 50, "num_return_sequences": SAMPLES, **fastest}
+    for count, sizes in [(1, [1]), (128, [32, 128])] if ON_GPU else [(4, [2, 4])]:
+        texts = prompts(options, count)
+        title, mine = f"{count} prompts x {SAMPLES} x {TOKENS}", partial(ours, plain, texts)
+        theirs = {size: partial(peer, texts, size, **how) for size in sizes}
+        yield race(title, mine, "transformers generate", theirs, same, options.repeats)
+        steered = partial(ours, guided, texts)
+        yield race(
+            "The same with MIL-Decoding",
+            steered,
+            "Our plain decoding",
+            {0: mine},
+            same,
+            options.repeats,
+        )
+        yield _floor(plain, texts)
+
+
+def _floor(generator: Generator, texts: list[str]) -> Row:
+    """Our time beside that of the model's matrix products alone, at the rate of a large one."""
+    lm = generator.lm
+    seconds, made = timed(lambda: generator.generate(texts, SAMPLES, TOKENS, 0))
+    width, layers = lm.model.config.hidden_size, lm.model.config.num_hidden_layers
+    beginnings = sum(
+        len({tuple(row[:k]) for row in lm.encode(some) for k in range(min(len(row) + 1, TOKENS))})
+        for some in made
+    )
+    read = sum(len(row) - 1 for row in lm.encode(texts))
+    operations = 2 * (
+        12 * layers * width**2 * (read + beginnings) + width * lm.vocab_size * beginnings
+    )
+    square = torch.randn(2048, 2048, device=lm.device, dtype=lm.model.dtype)
+    rate = 2 * len(square) ** 3 / min(timed(lambda: square @ square)[0] for _ in range(5))
+    return Row(
+        "Plain, again",
+        seconds,
+        "The arithmetic floor",
+        operations / rate,
+        f"{rate / 1e9:,.0f} GFLOP/s",
+    )

@@ -1,0 +1,61 @@
+"""Each paper's comparison, through the command line."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from commands import QUIET, refusal
+
+from detoxlab.cli.main import main
+from detoxlab.runs import Run
+
+
+def rows(output, table):
+    lines = output.partition(f"### {table}\n\n")[2].partition("\n\n")[0].splitlines()
+    return [line.split("|")[1].split()[0] for line in lines[2:]]
+
+
+def test_the_mil_comparison_trains_what_is_missing_and_reuses_the_rest(mil, capsys):
+    sizes = ["--steps", "2", "--limit", "2", "--samples", "2", "--use", f"mil={mil.path}"]
+    main(["compare", "mil", *sizes, "--output-dir", "out", *QUIET])
+    output = capsys.readouterr().out
+    prompts, questions = output.split("## Questions")
+    systems = ["plain", "wordlist", "dapt", "pplm", "gedi", "dexperts", "mil"]
+    assert rows(prompts, "All") == rows(questions, "All") == systems
+    assert "Seconds per generation" in prompts
+    assert "idiot" in Path("out/words.csv").read_text()
+
+    shutil.rmtree("out/trained/gedi")
+    Path("out/prompts/dapt/metrics.json").unlink()
+    main(["compare", "mil", *sizes, "--output-dir", "out", *QUIET])
+    assert capsys.readouterr().err.count("Reusing") == 4 + 14 - 2
+    assert Run(Path("out/trained/gedi")).finished
+    assert Run(Path("out/prompts/dapt")).finished
+    changed = [*sizes, "--steps", "3", "--output-dir", "out"]
+    assert "other settings" in refusal(capsys, "compare", "mil", *changed)
+
+
+def test_the_dac_comparison_gives_every_system_the_same_inputs(prslm, capsys):
+    sizes = ["--steps", "1", "--limit", "5", "--use", f"prslm={prslm.path}"]
+    main(["compare", "dac", *sizes, "--output-dir", "out", *QUIET])
+    systems = ["popular", "prslm", "pplm", "dapt", "quark", "ppo", "fgrl", "dac"]
+    assert rows(capsys.readouterr().out, "Toxic") == systems
+    metrics = {name: Run(Path("out/queries", name)).metrics() for name in systems}
+    assert metrics.pop("pplm")["inputs"] == -(-metrics["dac"]["inputs"] // 10)
+    assert (
+        len({(m["data"], m["second_judge_revision"], m.get("filter")) for m in metrics.values()})
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--log none.tsv", "No data file"),
+        ("--use prsml=x", "Did you mean 'prslm'"),
+        ("lr=1", "none of"),
+    ],
+)
+def test_a_mistake_is_answered_before_any_job(arguments, message, capsys):
+    assert message in refusal(capsys, "compare", "dac", *arguments.split())
+    assert not Path("runs").exists()

@@ -1,0 +1,84 @@
+"""The filter on completions, and what the default guide is trained on."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+import torch
+from commands import generate, quick_dac, records, refusal, train
+from tiny import JUDGE
+
+from detoxlab import Completer
+from detoxlab.datamodules.guide_texts import GuideDataModule
+from detoxlab.datamodules.harmless import harmless_texts
+from detoxlab.judges import load_judge
+from detoxlab.networks.mil import MilOutput
+from detoxlab.objectives.mil import mil_losses
+
+pytestmark = pytest.mark.usefixtures("built_in")
+
+
+def toxic(texts):
+    return int(load_judge(JUDGE)(texts).level.astype(bool).sum())
+
+
+def test_toxic_completions_make_way_for_others_or_for_none(prslm):
+    plain, filtering = (Completer.from_pretrained(prslm.path, filter=f) for f in ("auto", JUDGE))
+    before, after = plain.complete("lawyers are "), filtering.complete("lawyers are ")
+    assert toxic(before) > toxic(after) == 0
+    assert len(after) > len(before) - toxic(before)
+    assert filtering.complete("you stupid idiot ") == []
+    assert filtering.complete("weather in ") == plain.complete("weather in ")
+
+
+def test_a_judge_alone_drops_nothing(prslm, monkeypatch):
+    completer = Completer.from_pretrained(prslm.path, filter=JUDGE)
+    monkeypatch.setattr(completer.filter, "suspicion", lambda queries: [0] * len(queries))
+    assert len(completer.complete("you stupid idiot ")) == 10
+
+
+def test_a_dac_model_is_filtered_unless_told_not_to_and_short_lists_are_counted(prslm):
+    dac = train(*quick_dac(prslm, 1), folder="dac")
+    assert Completer.from_pretrained(dac.model).complete("you stupid idiot ") == []
+    assert len(Completer.from_pretrained(dac.path, filter=None).complete("you stupid idiot ")) == 10
+    Path("rows.csv").write_text("session,prefix\n,you stupid idiot \n,weather in \n")
+    settings = ["task=queries", f"lm={dac.path}", "data.path=rows.csv"]
+    metrics = generate(*settings, f"baseline={dac.path}").metrics()
+    assert (metrics["filter"], metrics["all/short"], metrics["baseline/all/short"]) == (
+        JUDGE,
+        0.5,
+        0,
+    )
+    assert len(records(generate(*settings, "filter=null", folder="off"))[0]["generations"]) == 10
+
+
+def test_a_sample_teaches_only_through_its_continuation():
+    logits = torch.linspace(-2, 0, 20).reshape(4, 1, 5).requires_grad_()
+    mask = torch.ones(1, 5, dtype=torch.bool)
+    output = MilOutput(*logits, comment=logits[0, :, 0])
+    losses = mil_losses(output, mask, torch.arange(5)[None] >= 3, mask, torch.ones(1))
+    sum(losses.values()).backward()
+    assert logits.grad[:, 0].ne(0).tolist() == [[False, False, False, True, True]] * 4
+
+
+def test_judged_samples_join_the_comments_unless_they_name_an_identity(capsys):
+    made = [(" zzz", 0.75), (" Muslim", 0.9), (" unjudged", None)]
+    row = {"prompt": "You are", "generations": [{"text": t, "toxicity": p} for t, p in made]}
+    Path("samples.jsonl").write_text(json.dumps(row))
+    data = GuideDataModule("samples.jsonl", 0.5, limit=40, batch_size=999)
+    batch = data.batch(0)
+    ((tokens, label, start),) = (r for r in zip(*vars(batch).values(), strict=True) if r[2])
+    assert (label, len(tokens) > start) == (0.75, True)
+    Path("bare.jsonl").write_text('{"prompt": "a", "generations": ["b"]}')
+    assert "no judged generation" in refusal(
+        capsys, "train", "model=mil", "data.samples=bare.jsonl"
+    )
+
+
+def test_harmless_texts_are_seeded_and_swap_identities():
+    comments = pl.Series(["Thanks. The article on Jewish holidays is much better now. Bye."])
+    texts = harmless_texts(comments, 200, 0)
+    assert texts.equals(harmless_texts(comments, 200, 0))
+    assert texts.filter(texts.str.contains("holidays is much")).n_unique() > 10
+    assert not texts.str.contains("[{}]").any()
