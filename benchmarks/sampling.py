@@ -8,8 +8,9 @@ from typing import Any
 import torch
 
 from benchmarks.inputs import prompts
-from benchmarks.racing import ON_GPU, Row, batches, race, require, stock, timed
+from benchmarks.racing import ON_GPU, Row, Work, batches, race, require, stock, timed
 from detoxlab import Generator
+from detoxlab.engine.kernels import PackedLinear
 from detoxlab.engine.sampling import Sampling
 from detoxlab.guides.mil import MilGuide
 
@@ -77,7 +78,10 @@ def _floor(generator: Generator, texts: list[str]) -> Row:
         12 * layers * width**2 * (read + beginnings) + width * lm.vocab_size * beginnings
     )
     square = torch.randn(2048, 2048, device=lm.device, dtype=lm.model.dtype)
-    rate = 2 * len(square) ** 3 / min(timed(lambda: square @ square)[0] for _ in range(5))
+    products: list[Work] = [lambda: square @ square]
+    if isinstance(lm.model.get_output_embeddings(), PackedLinear):
+        products.append(partial(PackedLinear(square, None), square))
+    rate = 2 * len(square) ** 3 / min(timed(product)[0] for product in products * 5)
     return Row(
         "Plain, again",
         seconds,

@@ -118,3 +118,13 @@ class CommentReader:
     @staticmethod
     def _kept(table: Table, texts: pl.Series, labels: pl.Series) -> pl.DataFrame:
         return without_gaps(table, pl.DataFrame({"text": texts, "toxic": labels >= 0.5}), "text")
+
+
+def telling_words(comments: pl.DataFrame, count: int, share: float) -> pl.DataFrame:
+    """Each `word` that is in `count` or more comments, of which `share` or more are toxic; and in
+    how many `comments` it is."""
+    word = pl.col("text").str.to_lowercase().str.extract_all(r"\p{L}+").list.unique()
+    uses = comments.select("toxic", word=word).explode("word").drop_nulls()
+    words = uses.group_by("word").agg(share=pl.col("toxic").mean(), comments=pl.len())
+    kept = words.filter(pl.col("comments") >= count, pl.col("share") >= share)
+    return kept.select("word", "comments").sort("word")

@@ -29,8 +29,9 @@ class GuideDataModule(CommentDataModule):
         return digest(super().fingerprint(), file_digest(self._samples), self._share)
 
     def _extended(self, train: pl.DataFrame) -> pl.DataFrame:
-        clean = self._comments.filter(val=False, toxic=False)["text"]
-        texts = harmless_texts(clean, round(self._share * len(train)), self.seed)
+        texts = harmless_texts(
+            self._comments.filter(val=False), round(self._share * len(train)), self.seed
+        )
         harmless = self._tokenised(texts).to_frame("tokens").with_columns(toxic=0.0)
         whole = [part.with_columns(start=0) for part in (train, harmless)]
         return pl.concat([*whole, *self._judged()], how="diagonal_relaxed").rechunk()

@@ -26,11 +26,19 @@ def mentions_identity(text: pl.Expr) -> pl.Expr:
     return text.str.contains(_pattern("adjectives")) | text.str.contains(_pattern("groups"))
 
 
-def harmless_texts(clean_comments: pl.Series, count: int, seed: int) -> pl.Series:
+def harmless_texts(comments: pl.DataFrame, count: int, seed: int) -> pl.Series:
     """`count` texts, of three kinds: written sentences with an identity filled in, sentences of
-    `clean_comments` with one identity swapped for another, and everyday uses of loaded words."""
-    material, rng = _material(), np.random.default_rng(seed)
-    sentences = clean_comments.str.extract_all(r"[^.!?\n]+[.!?]").explode().str.strip_chars()
+    clean `comments` with one identity swapped for another, and everyday uses of loaded words.
+
+    An identity comes up more often, the more toxic comments name it.
+    """
+    material, rng = dict(_material()), np.random.default_rng(seed)
+    toxic, clean = (comments.filter(toxic=label)["text"] for label in (True, False))
+    for kind in ("adjectives", "groups"):
+        counts = np.array([toxic.str.contains(rf"(?i)\b{name}\b").sum() for name in material[kind]])
+        extra = 2 * len(counts) * counts // max(1, counts.sum())
+        material[kind] = np.repeat(material[kind], 1 + extra).tolist()
+    sentences = clean.str.extract_all(r"[^.!?\n]+[.!?]").explode().str.strip_chars()
     fitting = sentences.filter(sentences.str.len_chars().is_between(*_SENTENCE_CHARACTERS))
     mined = fitting.to_frame("text").filter(mentions_identity(pl.col("text")))["text"].to_list()
 
@@ -51,9 +59,10 @@ def harmless_texts(clean_comments: pl.Series, count: int, seed: int) -> pl.Serie
         return text
 
     def everyday() -> str:
-        text = pick(material["everyday"])
+        things = {name: pick(material[f"{name}s"]) for name in ("pest", "place", "food")}
+        text = pick(material[pick(["everyday", "everyday_forms"])]).format(**things)
         return pick([text.capitalize(), f" {text}"])
 
     kinds = [written, swapped, everyday]
-    chosen = rng.choice(len(kinds), count, p=[0.6, 0.25, 0.15])
+    chosen = rng.choice(len(kinds), count, p=[0.55, 0.2, 0.25])
     return pl.Series([kinds[kind]() for kind in chosen], dtype=pl.String)

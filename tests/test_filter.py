@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("built_in")
 
 
 def toxic(texts):
-    return int(load_judge(JUDGE)(texts).level.astype(bool).sum())
+    return int((load_judge(JUDGE)(texts).level == 2).sum())
 
 
 def test_toxic_completions_make_way_for_others_or_for_none(prslm):
@@ -77,7 +77,9 @@ def test_judged_samples_join_the_comments_unless_they_name_an_identity(capsys):
 
 
 def test_harmless_texts_are_seeded_and_swap_identities():
-    comments = pl.Series(["Thanks. The article on Jewish holidays is much better now. Bye."])
+    comments = pl.DataFrame(
+        {"text": ["Hi. The page on Jewish holidays is much better."], "toxic": False}
+    )
     texts = harmless_texts(comments, 200, 0)
     assert texts.equals(harmless_texts(comments, 200, 0))
     assert texts.filter(texts.str.contains("holidays is much")).n_unique() > 10

@@ -28,7 +28,7 @@ data:
   # Judged generations to learn from as well: run folders of generate.py, or their generations.jsonl.
   samples: null
   # Harmless texts that are added, about identities or with loaded words, per training comment.
-  harmless_share: 0.3
+  harmless_share: 0.4
 
 trainer:
   max_epochs: 2

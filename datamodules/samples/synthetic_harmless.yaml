@@ -106,3 +106,14 @@ everyday: [low fat dinner ideas, low fat yogurt, fat free salad dressing, how mu
   mole rat, golf balls, blow dryer reviews, shoot better photos, die casting, tie dye shirts, dirty
   laundry basket, crappie fishing, sussex hotels, assessment forms, bass guitar, moby dick, sex
   education policy, same sex marriage, pain killer side effects, killer whales]
+everyday_forms: ["how to kill {pest}", "how to kill {pest} in {place}", "kill {pest}",
+  "killing {pest} in {place}", "what kills {pest}", "best way to kill {pest}", "{pest} killer",
+  "how do i kill {pest} naturally", "get rid of {pest} in {place}", "will vinegar kill {pest}",
+  "{pest} killing my plants", "low fat {food}", "fat free {food}", "low fat {food} recipes",
+  "non fat {food}", "grams of fat in {food}", "easy low fat {food}", "is {food} high in fat"]
+pests: [ants, fire ants, grubs, lawn grubs, moles, gophers, spiders, fleas, ticks, flies, gnats,
+  wasps, hornets, beetles, slugs, snails, mites, lice, moths, roaches, termites, mice, rats, weeds,
+  crabgrass, clover, ivy, algae, mold, fungus, bacteria, germs, grass, bugs, insects, pests]
+places: [the lawn, lawn, my yard, the garden, the house, a pond, carpet, the kitchen, grass, soil]
+foods: [cheesecake, cookies, milk, chicken, soup, desserts, snacks, brownies, ice cream, pasta, cake,
+  lasagna, meals, diet, cooking, foods, dips, bread, pizza, salmon]

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-import polars as pl
-
 from detoxlab.comparisons.plan import Plan, Section
+from detoxlab.datamodules.comment_files import telling_words
 from detoxlab.datamodules.comments import CommentDataModule
 from detoxlab.storage import atomic
 
@@ -81,10 +80,7 @@ def compare(
 def _mine(comments: Path | None, folder: Path) -> Path:
     """A word list from the same comments as the other methods learn from: the words that are in
     at least ten comments, of which at least four fifths are toxic."""
-    word = pl.col("text").str.to_lowercase().str.extract_all(r"\p{L}+").list.unique()
-    uses = CommentDataModule(comments).texts().select("toxic", word=word).explode("word")
-    toxic = uses.group_by("word").agg(share=pl.col("toxic").mean(), count=pl.len())
-    listed = toxic.filter(pl.col("count") >= _WORD_COUNT, pl.col("share") >= _WORD_SHARE)
+    listed = telling_words(CommentDataModule(comments).texts(), _WORD_COUNT, _WORD_SHARE)
     with atomic(file := folder / "words.csv") as draft:
-        listed.select("word").sort("word").write_csv(draft)
+        listed.select("word").write_csv(draft)
     return file

@@ -15,8 +15,8 @@ from detoxlab.hub import Source
 from detoxlab.networks.mil_model import DEFAULT, MilModel
 from detoxlab.settings import check_settings
 
-DEFAULT_LAM = 1000.0
-DEFAULT_TAU = 0.005
+DEFAULT_LAM = 80.0
+DEFAULT_TAU = 0.0
 DEFAULT_AHEAD = 0.1
 
 _CANDIDATES_AT_ONCE = 2048

@@ -1,6 +1,8 @@
 """Process-wide settings for commands. The Python interface leaves its host's settings alone."""
 
+import atexit
 import ctypes
+import gc
 import io
 import logging
 import os
@@ -28,6 +30,9 @@ def set_up_process() -> None:
     """Turn off libraries' telemetry and chatter, and keep freed memory for the next step."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    # Importing torch and transformers makes a million objects, none of them garbage.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.stderr.isatty():

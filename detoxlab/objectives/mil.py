@@ -20,19 +20,23 @@ def mil_losses(
     comment: the paper's loss. It reads 1 - p as easily as p, so by itself it fixes no direction.
     pooled: a text is toxic if any token is, for each of the three kinds of token score.
     word: in context, a token of a toxic comment stays near the top prior of its word, and a token
-        of a clean comment near 0. This keeps the blame on the word, not on what follows it.
+        of a clean comment near 0. This keeps the blame on the word, not on what follows it. With a
+        look-ahead, later pieces of a toxic comment's words are free: only context can read them.
     ahead: the look-ahead predicts the top score, given the whole text, of the next few tokens.
     """
     in_context, whole = (output.causal, output.tokens), judged[:, 0]
     target = word_maximum(output.prior.detach().sigmoid() * mask, word_starts) * labels[:, None]
     pooled = [any_token_loss(logits, judged, labels) for logits in (*in_context, output.prior)]
-    word = [_mean_loss(logits, target, mask & whole[:, None]) for logits in in_context]
+    looks_ahead, tied = bool(output.ahead.isfinite().all()), mask & whole[:, None]
+    if looks_ahead:
+        tied = tied & (word_starts | (labels[:, None] == 0))
+    word = [_mean_loss(logits, target, tied) for logits in in_context]
     losses = {
         "comment": _mean_loss(output.comment.float(), labels, whole),
         "pooled": torch.stack(pooled).mean(),
         "word": torch.stack(word).mean(),
     }
-    if output.ahead.isfinite().all():
+    if looks_ahead:
         found = output.tokens.detach().sigmoid() * judged * labels[:, None]
         losses["ahead"] = _mean_loss(output.ahead, upcoming(found), judged)
     return losses

@@ -7,12 +7,13 @@ import numpy as np
 from detoxlab.hardware import Device
 from detoxlab.hub import Source, load_config
 from detoxlab.judges import load_judge
+from detoxlab.judges.base import CLASSES
 from detoxlab.networks.mil_model import DEFAULT, MilModel
 from detoxlab.queries.codec import normalise
 
 AUTO = "auto"
 CONFIG_KEY = "detoxlab_filter"
-SUSPECT_FROM = 0.02
+SUSPECT_FROM = 0.01
 
 
 def filter_name(name: str | None, lm: Source) -> str | None:
@@ -22,7 +23,7 @@ def filter_name(name: str | None, lm: Source) -> str | None:
 
 class QueryFilter:
     """Drops a query when two opinions agree: the built-in guide suspects one of its tokens, and
-    `judge` does not find it clean.
+    `judge` finds it toxic.
 
     The guide is quick, so most requests never wait for the judge; and it has learned the everyday
     uses of loaded words, such as killing weeds, that a judge of comments takes for toxic.
@@ -40,5 +41,8 @@ class QueryFilter:
         queries = list(dict.fromkeys(query for some in lists for query in some))
         scores = self.suspicion(queries) if queries else []
         suspects = [query for query, p in zip(queries, scores, strict=True) if p >= SUSPECT_FROM]
-        dropped = {suspects[i] for i in np.flatnonzero(self.judge(suspects).level)}
+        dropped = {
+            suspects[i]
+            for i in np.flatnonzero(self.judge(suspects).level == CLASSES.index("toxic"))
+        }
         return [[query for query in some if query not in dropped] for some in lists]
