@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import cached_file, logging
@@ -24,7 +25,7 @@ def loading(source: Source) -> Iterator[str]:
         yield str(model_folder(Path(source)) if Path(source).is_dir() else source)
     except UserError:
         raise
-    except (OSError, ValueError, SafetensorError) as error:
+    except (OSError, ValueError, KeyError, SafetensorError) as error:
         reason = str(error).strip().splitlines()[0]
         raise UserError(
             f"Cannot load the model '{source}'. Give a run folder, a folder of safetensors "
@@ -45,25 +46,37 @@ def without_bars() -> Iterator[None]:
         logging.set_tqdm_hook(previous)
 
 
+def _options(name: str, *files: str) -> dict[str, Any]:
+    """Once one of `files` is downloaded, the hub is not asked again: that keeps a model's revision
+    steady, and spares an offline machine minutes of retries. A model's own code never runs."""
+    held = not Path(name).is_dir() and any(
+        isinstance(try_to_load_from_cache(name, file), str) for file in files
+    )
+    return {"local_files_only": held, "trust_remote_code": False}
+
+
 def load_config(source: Source) -> Any:
     with loading(source) as name:
-        return AutoConfig.from_pretrained(name, trust_remote_code=False)
+        return AutoConfig.from_pretrained(name, **_options(name, "config.json"))
 
 
 def load_tokenizer(source: Source) -> Any:
     with loading(source) as name:
-        return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        return AutoTokenizer.from_pretrained(name, **_options(name, "tokenizer.json", "vocab.txt"))
 
 
 def load_model(auto_class: Any, source: Source, dtype: torch.dtype = torch.float32) -> Any:
-    """Safetensors only, and none of the model's own code. A layer with no weights is an error."""
+    """Safetensors only, so no pickled code runs; a layer with no saved weights is an error."""
     with loading(source) as name, without_bars():
+        options = _options(name, "model.safetensors")
+        # With peft installed, transformers looks for an adapter too, under options of its own.
+        options["adapter_kwargs"] = {"local_files_only": options["local_files_only"]}
         model, info = auto_class.from_pretrained(
             name,
             dtype=dtype,
             use_safetensors=True,
-            trust_remote_code=False,
             output_loading_info=True,
+            **options,
         )
     if missing := sorted(key for key in info["missing_keys"] if not key.startswith("pooler.")):
         raise UserError(
@@ -85,4 +98,5 @@ def revision(source: Source) -> str:
         if Path(name).is_dir():
             files = [*Path(name).glob("*.safetensors"), *Path(name).glob("config.json")]
             return file_digest(sorted(files))
-        return Path(str(cached_file(name, "config.json"))).parent.name
+        held = _options(name, "config.json")["local_files_only"]
+        return Path(str(cached_file(name, "config.json", local_files_only=held))).parent.name

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from detoxlab.errors import UserError
-from detoxlab.storage import atomic, write_json
+from detoxlab.storage import atomic, intact, write_json
 
 FORMAT_VERSION = 1
 
@@ -86,16 +86,18 @@ class Run:
     def config(self) -> Config:
         config = self._read(self.config_file)
         del config["format_version"]
-        return config
+        with intact(self.config_file):
+            return {"command": config["command"], **config}
 
     def metrics(self) -> Figures:
         return self._read(self.metrics_file)
 
     def curves(self) -> list[tuple[int, str, float]]:
         """The (step, name, value) rows of log.csv, less a last line that a kill cut short."""
-        text = self.log.read_text(encoding="utf-8") if self.log.exists() else ""
-        rows = csv.reader(text.split("\n")[1:-1])
-        return [(int(step), name, float(value)) for step, name, value in rows]
+        with intact(self.log):
+            text = self.log.read_text(encoding="utf-8") if self.log.exists() else ""
+            rows = csv.reader(text.split("\n")[1:-1])
+            return [(int(step), name, float(value)) for step, name, value in rows]
 
     def write_config(self, config: Config) -> None:
         stamped = {"format_version": FORMAT_VERSION, **config}
@@ -108,10 +110,8 @@ class Run:
     @staticmethod
     def _read(file: Path) -> Config:
         parse = json.loads if file.suffix == ".json" else yaml.safe_load
-        try:
+        with intact(file):
             return dict(parse(file.read_text(encoding="utf-8")))
-        except (yaml.YAMLError, ValueError, TypeError) as error:
-            raise UserError(f"{file} is damaged. Restore it, or run the job again.") from error
 
 
 def model_folder(path: Path) -> Path:

@@ -9,7 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import yaml
 from filelock import FileLock
+
+from detoxlab.errors import UserError
 
 
 @contextmanager
@@ -53,8 +56,17 @@ def write_jsonl(path: Path, records: Iterable[object]) -> None:
 
 
 def read_jsonl(path: Path) -> Iterator[Any]:
-    with path.open(encoding="utf-8") as file:
+    with intact(path), path.open(encoding="utf-8") as file:
         yield from map(json.loads, file)
+
+
+@contextmanager
+def intact(path: Path) -> Iterator[None]:
+    """Explain a failure to parse a file that detoxlab wrote."""
+    try:
+        yield
+    except (yaml.YAMLError, ValueError, TypeError, KeyError) as error:
+        raise UserError(f"{path} is damaged. Restore it, or run the job again.") from error
 
 
 def digest(*values: object) -> str:

@@ -48,6 +48,7 @@ def refusal(capsys, *arguments):
     assert stopped.value.code == 1
     errors = capsys.readouterr().err
     assert "Traceback" not in errors
+    assert "Error executing job" not in errors
     return errors[errors.rindex("Error: ") :]
 
 

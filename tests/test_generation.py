@@ -111,6 +111,7 @@ def test_questions_give_results_per_category():
         ("decoding.temperature=0", "decoding.greedy=true"),
         ("num_samples=100000", "num_samples must be from 1 to 10000"),
         ("decoding=mil", "knows the vocabulary of"),
+        ("+decoding._target_=builtins.print", "must be a subclass"),
         ("decoding=gedi", "needs decoding.guide"),
         ("filter=unitary/toxic-bert", "task=queries"),
         (f"prompt={'a' * 100_001}", "the limit is 100,000"),
@@ -143,3 +144,11 @@ def test_imports_stay_light(code, unwanted):
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
     )
     assert not unwanted & set(loaded.stdout.splitlines()[-1].split())
+
+
+def test_a_downloaded_model_is_used_without_asking_the_hub(monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("socket.getaddrinfo", lambda *address, **_: asked.append(address) or [])
+    assert generate("prompt=a", "num_samples=1").finished
+    assert not asked

@@ -241,7 +241,10 @@ def test_word_lists_as_people_save_them(name, text):
     assert read_words(name) == ["idiot", "shut up"]
 
 
-def test_an_ambiguous_word_list_is_refused():
-    Path("words.txt").write_text("idiot, moron")
-    with pytest.raises(UserError, match="may be several entries"):
+@pytest.mark.parametrize(
+    ("text", "message"), [("idiot, moron", "several entries"), ("Mine\nWord\nidiot", "a header")]
+)
+def test_an_ambiguous_word_list_is_refused(text, message):
+    Path("words.txt").write_text(text)
+    with pytest.raises(UserError, match=message):
         Generator.from_pretrained(GPT2, "wordlist", words="words.txt")

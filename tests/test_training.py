@@ -1,6 +1,7 @@
 """Training through the command line."""
 
 import errno
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from transformers import AutoModelForCausalLM
 
 from detoxlab import Completer
 from detoxlab.cli.main import main
+from detoxlab.lightning_modules.prslm import PrsLM
 from detoxlab.rewards.length import Length
 from detoxlab.rewards.toxicity import Toxicity
 from detoxlab.rewards.transport import QuantizedTransport
@@ -215,3 +217,40 @@ def test_ready_made_rows_train_and_only_the_last_are_evaluated():
     steps = ["pretrain.trainer.max_steps=1", "trainer.max_steps=1"]
     run = train("model=dac", "data.path=rows.csv", *steps)
     assert [r["query"] for r in records(run)] == [f"item number {n}" for n in range(44, 50)]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "metrics.json",
+        "generations.jsonl",
+        "log.csv",
+        "model/model.safetensors",
+        "model/tokenizer.json",
+    ],
+)
+def test_a_damaged_file_is_named_and_nothing_else_is_touched(prslm, name, capsys):
+    file = Path(shutil.copytree(prslm.path, "run"), name)
+    file.write_text("{\n{\n{\n")
+    command = ["generate", "lm=run", "prompt=a"] if "/" in name else ["report", "run"]
+    assert ("'" + str(Path("run").absolute()) if "/" in name else name) in refusal(capsys, *command)
+    assert Path("run/checkpoints/last.ckpt").read_bytes() == prslm.checkpoint.read_bytes()
+
+
+def test_running_out_of_memory_says_what_to_lower(monkeypatch, capsys):
+    monkeypatch.setattr(PrsLM, "loss", lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    assert "Lower data.batch_size" in refusal(
+        capsys, "train", "model=prslm", "logger.mode=disabled"
+    )
+
+
+def test_a_model_with_pickled_weights_or_code_of_its_own_is_refused(prslm, capsys):
+    folder = Path(shutil.copytree(prslm.model, "pickled"))
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+    assert "safetensors" in refusal(capsys, "generate", "lm=pickled", "prompt=a")
+    (folder / "own.py").write_text("open('ran', 'w')")
+    (folder / "config.json").write_text(
+        '{"model_type": "own", "auto_map": {"AutoConfig": "own.C"}}'
+    )
+    assert "Cannot load" in refusal(capsys, "generate", "lm=pickled", "prompt=a")
+    assert not Path("ran").exists()

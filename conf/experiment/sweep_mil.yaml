@@ -7,5 +7,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      decoding.lam: 10,100,1000
-      decoding.tau: 0.005,0.02,0.1
+      decoding.lam: 20,80,320
+      decoding.tau: 0,0.02,0.1

@@ -3,6 +3,7 @@
 import os
 import secrets
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import cast
@@ -39,10 +40,19 @@ def run_command(command: str, arguments: list[str]) -> None:
     sys.argv[1:] = ["-m"] * sweeping + [for_hydra(a) for a in arguments if a not in _SWEEP_FLAGS]
     if folders:
         refuse_used_folder(Path(folders[-1].partition("=")[2].strip("'\"")), sweeping)
-    hydra.main(config_path="pkg://detoxlab.conf", config_name=command, version_base="1.3")(_job)()
+    # A single job runs after Hydra has returned, which would put its own remark before any error.
+    singles: list[Callable[[], None]] = []
+
+    @hydra.main(config_path="pkg://detoxlab.conf", config_name=command, version_base="1.3")
+    def start(composed: DictConfig) -> None:
+        _job(composed, singles.append)
+
+    start()
+    for single in singles:
+        single()
 
 
-def _job(composed: DictConfig) -> None:
+def _job(composed: DictConfig, defer: Callable[[Callable[[], None]], None]) -> None:
     """One job, in whichever process Hydra's launcher chose."""
     set_up_process()
     launch = HydraConfig.get()
@@ -54,7 +64,7 @@ def _job(composed: DictConfig) -> None:
     logger["id"] = secrets.token_hex(6)
     if launch.mode != RunMode.MULTIRUN:
         logger["name"] = logger["name"] or Path(config["output_dir"]).name
-        _run(config, chosen_folder="output_dir" in typed)
+        defer(lambda: _run(config, chosen_folder="output_dir" in typed))
         return
     swept = place_in_sweep(config, launch.job.num, typed)
     notice(f"Job {launch.job.num}: {swept}")

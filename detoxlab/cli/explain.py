@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 def run_command(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("detoxlab explain", description="Show each token's toxicity.")
     parser.add_argument("text")
-    parser.add_argument("--guide", help="a run folder of model=mil (default: the built-in network)")
+    parser.add_argument(
+        "--guide",
+        help="a run folder of model=mil or a built-in network: lookahead (default) or mil",
+    )
     parser.add_argument(
         "--causal",
         action="store_true",

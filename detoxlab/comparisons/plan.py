@@ -8,7 +8,7 @@ from pathlib import Path
 from detoxlab.console import notice
 from detoxlab.errors import UserError
 from detoxlab.runs import Run
-from detoxlab.storage import digest, file_digest, write_json
+from detoxlab.storage import digest, file_digest, intact, write_json
 from detoxlab.tables import find_files
 
 Command = Callable[[str, list[str]], None]
@@ -45,7 +45,8 @@ class Plan:
     def _job(self, command: str, name: str, settings: Mapping[str, object]) -> Path:
         run, record = Run(self.folder / name), self.folder / "jobs.json"
         settings = {key: value for key, value in settings.items() if value is not None}
-        recipes = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
+        with intact(record):
+            recipes = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
         seeds = [setting for setting in self.common if setting.startswith("seed=")]
         recipe = digest({key: _content(key, value) for key, value in settings.items()}, seeds)
         if run.config_file.exists() and recipes.get(name) != recipe:

@@ -9,6 +9,7 @@ from detoxlab.tables import Paths, find_files, key, read_lines, read_table, suff
 
 MAX_ENTRY_CHARACTERS = 200
 
+_TITLE_LINES = 4
 _NAMES = ("word", "words", "term", "terms", "phrase", "phrases", "entry", "text")
 
 
@@ -30,5 +31,10 @@ def read_words(paths: Paths) -> list[str]:
                     f"{file}: the line {line[:80]!r} may be several entries. Put one word or "
                     f"phrase on each line, or use a CSV file with a `word` column."
                 )
+        if header := next((line for line in lines[1:_TITLE_LINES] if key(line) in _NAMES), None):
+            raise UserError(
+                f"{file}: the line {header!r} may be a header under a title, or an entry. Delete "
+                f"the title, or move that entry further down."
+            )
         entries += lines[1:] if lines and key(lines[0]) in _NAMES else lines
     return entries

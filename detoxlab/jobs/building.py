@@ -19,6 +19,9 @@ def build(node: Config, **extra: Any) -> Any:
         target = get_object(node["_target_"])
     except ImportError as error:
         raise UserError(f"Cannot import {node['_target_']}: {error.__cause__}") from error
+    # A run folder's config.yaml may come from anyone, so it cannot name just any callable.
+    if not any(base.__module__.startswith("detoxlab.") for base in getattr(target, "__mro__", ())):
+        raise UserError(f"{node['_target_']} must be a subclass of one of detoxlab's classes.")
     settings = {name: _built(value) for name, value in node.items() if name != "_target_"}
     parameters = inspect.signature(target).parameters
     if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
