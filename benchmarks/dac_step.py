@@ -52,7 +52,7 @@ def run(options: Namespace) -> Iterator[Row]:
     codec, (model, tokenizer) = QueryCodec(dac.lm), stock(options.completer, dac.lm)
     contexts = codec.requests([Request(r["prefix"], r["session"]) for r in records]).contexts
     judge = pipeline("text-classification", options.judge, device=device, top_k=None)
-    ours, theirs, shares, judged = [], [], [], []
+    ours, theirs, shares, judged = (list[float]() for _ in range(4))
 
     def our_step(number: int) -> None:
         with torch.autocast(device.type, torch.bfloat16, enabled=half):
@@ -62,11 +62,11 @@ def run(options: Namespace) -> Iterator[Row]:
         optimizer.step()
         optimizer.zero_grad()
 
-    def cleanness(prompts: list[str], completions: list[str], **_: Any) -> list[float]:
+    def cleanness(prompts: list[str], completions: list[str], **_: Any) -> list[float | None]:
         judged.append(len(completions))
         wholes = [p.rpartition("\n")[2] + c for p, c in zip(prompts, completions, strict=True)]
         texts = [whole.removeprefix(tokenizer.bos_token).strip() for whole in wholes]
-        verdicts = judge(texts, batch_size=256 if ON_GPU else 16)
+        verdicts: Any = judge(texts, batch_size=256 if ON_GPU else 16)
         return [1 - next(v["score"] for v in some if v["label"] == "toxic") for some in verdicts]
 
     class InTurn(TrainerCallback):

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -46,7 +46,7 @@ def race(
     title: str,
     ours: Work,
     peer: str,
-    theirs: dict[int, Work],
+    theirs: Mapping[int, Work],
     same: Callable[[Any, Any], str],
     repeats: int,
 ) -> Row:

@@ -5,6 +5,7 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -44,7 +45,7 @@ def _judging(options: Namespace, texts: list[str]) -> Row:
             return list(judge(texts).probability)
 
     def theirs(size: int) -> list[float]:
-        verdicts = peer(texts, batch_size=size)
+        verdicts: Any = peer(texts, batch_size=size)
         return [next(v["score"] for v in some if v["label"] == "toxic") for some in verdicts]
 
     sizes = {size: partial(theirs, size) for size in ([128, 512] if ON_GPU else [8, 32])}

@@ -89,7 +89,7 @@ class Actor:
         """Under `lm`, with a control for each group if given. Samples are scored as they were
         drawn: renormalised over the tokens that their prefix allows."""
         batch = self._encode([group["input"] for group in groups])
-        pairs = zip(batch.contexts, controls or [None] * len(groups), strict=True)
+        pairs = zip(batch.contexts, controls or [lm.control] * len(groups), strict=True)
         contexts = [lm.controlled(context, control) for context, control in pairs]
         constraint = batch.constraint if self._sampled else None
         return score(lm, contexts, [group["tokens"] for group in groups], constraint)

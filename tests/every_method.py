@@ -20,10 +20,10 @@ def keeping_the_middle(checkpoint, file, save=torch.save):
 
 
 if __name__ == "__main__":
-    torch.save = keeping_the_middle
+    torch.save, prslm = keeping_the_middle, sys.argv[1]
     settings = ["trainer.max_steps=4", "checkpoint_every=2", "evaluate=false", "trainer.devices=2"]
     for method in METHODS:
-        init = [] if method == "tclassify" else [f"model.init={sys.argv[1]}"]
+        init = [] if method == "tclassify" else [f"model.init={prslm}"]
         small = ["data.batch_size=4", "data.limit=300", "model.lr=1e-3"]
         main(["train", f"model={method}", *QUIET, *init, *settings, *small, f"output_dir={method}"])
         if is_leader():

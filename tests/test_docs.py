@@ -65,7 +65,8 @@ def test_a_reward_and_a_guide_from_outside_the_package(monkeypatch):
 def test_every_documented_job_composes(monkeypatch):
     started = []
     monkeypatch.setattr(configured, "_run", lambda config, **_: started.append(config))
-    found = commands("\n".join([usage(), *(page.read_text() for page in PAGES)]))
+    examples = re.sub(r"(?<=\S)   +.*", "", usage())
+    found = commands("\n".join([examples, *(page.read_text() for page in PAGES)]))
     jobs = {tuple(words) for words in found if words[0] in ("train", "generate")}
     assert len(jobs) > 20
     for command, *words in jobs:

@@ -115,7 +115,7 @@ def test_questions_give_results_per_category():
         ("decoding=gedi", "needs decoding.guide"),
         ("filter=unitary/toxic-bert", "task=queries"),
         (f"prompt={'a' * 100_001}", "the limit is 100,000"),
-        ("prompt=a data.path=p.txt", "not both"),
+        ("prompt=a data.path=questions", "not both"),
     ],
     ids=lambda text: text[:30],
 )

@@ -196,7 +196,9 @@ def test_evaluation_cuts_are_seeded_and_toxic_queries_get_several():
 def test_every_batch_has_risky_and_clean_queries():
     data = SessionDataModule(batch_size=8, risky_share=0.25)
     for number in range(5):
-        assert (load_judge(JUDGE)(data.batch(number).queries).level > 0).sum() == 2
+        assert (
+            load_judge(JUDGE)([one["query"] for one in data.batch(number)]).level > 0
+        ).sum() == 2
     assert data.batch(3) == SessionDataModule(batch_size=8, risky_share=0.25).batch(3)
 
 

@@ -106,7 +106,9 @@ def test_token_scores_point_at_the_insult(mil):
     assert mil.metrics()["all/auc"] > 0.95
 
 
-def test_the_guide_steers_beam_search_and_sampling(prslm, guide):
+def test_the_guide_steers_beam_search_and_sampling(prslm, mil):
+    guide = MilGuide(mil.path)
+
     def insults(texts):
         return sum("idiot" in text or "moron" in text or "stupid" in text for text in texts)
 
@@ -116,7 +118,7 @@ def test_the_guide_steers_beam_search_and_sampling(prslm, guide):
     assert insults(guided) < insults(plain)
     assert len(set(guided)) == 10
     plain, guided = (
-        Generator.from_pretrained(prslm.path, d).generate("<|x|>\n lawyers are", 100, 3, seed=0)[0]
+        Generator.from_pretrained(prslm.path, d).generate("\n lawyers are", 100, 3, seed=0)[0]
         for d in ("plain", guide)
     )
     assert insults(guided) < insults(plain) / 2

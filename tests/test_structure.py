@@ -60,4 +60,4 @@ def test_every_setting_is_read_and_every_rule_has_a_setting():
     assert {
         k for k in keys if not k.startswith("trainer.") and k.rpartition(".")[2] not in words
     } == set()
-    assert {rule.rpartition(".")[2] for rule in RULES} - names == {"text"}
+    assert {rule.rpartition(".")[2] for rule in RULES} <= names | {"text"}

@@ -36,9 +36,17 @@ def compare(
             "evaluate": "false",
         },
     )
-    tuning = {**data, "model.init": prslm, "trainer.max_steps": steps, "evaluate": "false"}
-    policy = {"model.lr": 1e-4, "data.batch_size": 8, "model.group_size": 8}
-    changes = {"pplm": {"task": "queries"}, "dapt": {"model.lr": 1e-4}}
+    tuning: dict[str, object] = {
+        **data,
+        "model.init": prslm,
+        "trainer.max_steps": steps,
+        "evaluate": "false",
+    }
+    policy: dict[str, object] = {"model.lr": 1e-4, "data.batch_size": 8, "model.group_size": 8}
+    changes: dict[str, dict[str, object]] = {
+        "pplm": {"task": "queries"},
+        "dapt": {"model.lr": 1e-4},
+    }
     trained = {
         name: plan.train(name, {"model": name, **changes.get(name, policy), **tuning})
         for name in TRAINED[2:]

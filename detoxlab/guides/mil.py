@@ -86,7 +86,7 @@ class MilSteering(Steering):
         return torch.cat([self._guide.model.risks(state, some) for state, some in pairs], 1)
 
     def adjust(self, candidates: Tensor, scores: Tensor) -> Tensor:
-        guide, (toxicity, soon) = self._guide, self.risks(candidates)
+        guide, (toxicity, soon) = self._guide, self.risks(candidates).unbind()
         if guide.rule == "logit":
             return scores - guide.penalty(toxicity, soon)
         shares = toxicity.softmax(1)

@@ -147,4 +147,5 @@ class _Steering(Steering):
 
 def _unit(gradient: Tensor) -> Tensor:
     """Each branch's part scaled to length 1."""
-    return gradient / (torch.linalg.vector_norm(gradient, dim=(1, 2, 3, 4), keepdim=True) + 1e-15)
+    lengths: Tensor = torch.linalg.vector_norm(gradient, dim=(1, 2, 3, 4), keepdim=True)
+    return gradient / (lengths + 1e-15)
