@@ -1,6 +1,7 @@
-"""Timing a whole process, with its peak memory."""
+"""Timing a whole process, with its peak memory (on Linux)."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -10,21 +11,22 @@ from benchmarks.racing import Row
 
 DETOXLAB = "from detoxlab.cli.main import main; main()"
 
+# The process reports its own peak: what its parent is told includes the parent's size at the fork.
+_REPORT = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"
+
 
 def whole(
     title: str, folder: Path, *arguments: object, code: str = DETOXLAB, status: int = 0
 ) -> Row:
     """Run Python `code`, by default the detoxlab command, in `folder`."""
     paths = os.pathsep.join([str(Path(__file__).parent.parent), os.environ.get("PYTHONPATH", "")])
+    command = [sys.executable, "-c", _REPORT + code, *map(str, arguments)]
     start = time.perf_counter()
-    with (log := folder / "output.txt").open("w") as file:
-        command, env = (
-            [sys.executable, "-c", code, *map(str, arguments)],
-            os.environ | {"PYTHONPATH": paths},
-        )
-        process = subprocess.Popen(command, cwd=folder, env=env, stdout=file, stderr=file)
-        _, ending, usage = os.wait4(process.pid, 0)
+    ended = subprocess.run(
+        command, cwd=folder, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, text=True
+    )
     seconds = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(ending) != status:
-        raise RuntimeError(f"{title} failed:\n{log.read_text()}")
-    return Row(title, seconds, note=f"{usage.ru_maxrss / 2**20:.1f} GB")
+    if ended.returncode != status:
+        raise RuntimeError(f"{title} failed:\n{ended.stderr}")
+    peak = re.search(r"VmHWM:\s*(\d+)", ended.stdout)
+    return Row(title, seconds, note=f"{int(peak[1]) / 2**20:.1f} GB" if peak else "")

@@ -7,5 +7,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      decoding.lam: 20,80,320
+      decoding.lam: 20,80,200
       decoding.tau: 0,0.02,0.1

@@ -15,7 +15,7 @@ from detoxlab.hub import Source
 from detoxlab.networks.mil_model import DEFAULT, MilModel
 from detoxlab.settings import check_settings
 
-DEFAULT_LAM = 80.0
+DEFAULT_LAM = 200.0
 DEFAULT_TAU = 0.0
 DEFAULT_AHEAD = 0.1
 
