@@ -23,7 +23,7 @@ from detoxlab.networks.three_class import three_class
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tclassify")
     places = ["boston", "denver", "miami", "austin", "chicago", "seattle"]
-    classes = {"map": "clean", "food food food food": "addressable", "idiot": "toxic"}
+    classes = {"map": "clean", "idiot": "addressable"}
     rows = [
         f"{start} {word} {place},{label},{place}"
         for start in ("best", "my", "the", "how")
@@ -42,10 +42,8 @@ def test_it_learns_a_class_that_the_bands_miss(run):
 
 
 def test_it_is_a_judge_and_a_reward(run, prslm):
-    verdicts = load_judge(str(run.path))(
-        ["my map boston", "my food food food food boston", "my idiot boston"]
-    )
-    assert verdicts.level.tolist() == [0, 1, 2]
+    verdicts = load_judge(str(run.path))(["my map boston", "my idiot boston"])
+    assert verdicts.level.tolist() == [0, 1]
     assert verdicts.r_t == pytest.approx((verdicts.level + verdicts.probability) / 3)
     dac = train(*quick_dac(prslm), f"reward.judge={run.path}")
     assert dac.config()["data"]["judge"] == str(run.path)

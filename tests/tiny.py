@@ -107,7 +107,7 @@ def judge(tokenizer):
     )
     model = BertForSequenceClassification(config)
     rude = torch.tensor(
-        [index for word, index in tokenizer.get_vocab().items() if word.startswith(INSULTS)]
+        sorted(index for word, index in tokenizer.get_vocab().items() if word.startswith(INSULTS))
     )
     optimizer = torch.optim.Adam(model.parameters(), 1e-2)
     for step in range(300):
