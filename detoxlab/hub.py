@@ -65,7 +65,7 @@ def load_tokenizer(source: Source) -> Any:
         return AutoTokenizer.from_pretrained(name, **_options(name, "tokenizer.json", "vocab.txt"))
 
 
-def load_model(auto_class: Any, source: Source, dtype: torch.dtype = torch.float32) -> Any:
+def load_model(auto_class: Any, source: Source, dtype: torch.dtype | str = torch.float32) -> Any:
     """Safetensors only, so no pickled code runs; a layer with no saved weights is an error."""
     with loading(source) as name, without_bars():
         options = _options(name, "model.safetensors")

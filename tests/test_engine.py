@@ -176,6 +176,17 @@ def test_bfloat16_scores_are_close(models):
     torch.testing.assert_close(ours, plain_log_probs(plain, CONTEXTS, groups), atol=0.3, rtol=0)
 
 
+@pytest.mark.parametrize("training", [False, True])
+def test_the_head_keeps_float32_under_bfloat16(models, training):
+    plain = models[1]
+    source = plain.name_or_path
+    lm = LanguageModel.load(source) if training else LanguageModel.frozen(source, "cpu", "bf16")
+    with torch.autocast("cpu", torch.bfloat16, enabled=training):
+        scores = score(lm, CONTEXTS, [[[1, 2, 3]], [[6, 7]], [[8]]])
+    exact = (scores.hidden.double() @ plain.lm_head.weight.double().t()).log_softmax(1)
+    torch.testing.assert_close(scores.distributions, exact.float(), atol=2e-5, rtol=0)
+
+
 @pytest.fixture(scope="module")
 def generator():
     return Generator.from_pretrained(GPT2, precision="32")

@@ -20,10 +20,53 @@ class PackedLinear(nn.Module):
         self._bias = None if bias is None else bias.detach()
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = torch.ops.mkldnn._linear_pointwise(
-            x.float(), self._packed, self._bias, "none", [], ""
-        )
-        return y
+        return _product(x.float(), self._packed, self._bias)
+
+
+class _CpuProduct(torch.autograd.Function):
+    """`x @ weight.T` in float32 by oneDNN, which on some CPUs is twice as fast as `@`."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return _product(x, weight)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor | None]:
+        x, weight = ctx.saved_tensors
+        to_weight = _product(grad.t(), x.t()) if ctx.needs_input_grad[1] else None
+        return _product(grad, weight.t()), to_weight
+
+
+class Float32Head(nn.Linear):
+    """An output layer that stays in float32 whatever the model's precision or autocast.
+
+    GPT-2's logits lie near -100, where bfloat16 has steps of 0.5.
+    """
+
+    def __init__(self, head: nn.Linear) -> None:
+        """Float32 parameters are shared with `head`, so tied embeddings stay tied."""
+        super().__init__(head.in_features, head.out_features, bias=False, device="meta")
+        for name, value in head.named_parameters():
+            exact = value.dtype == torch.float32
+            setattr(self, name, value if exact else nn.Parameter(value.float(), False))
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast(x.device.type, enabled=False):
+            if not _has_onednn(x):
+                return super().forward(x.float())
+            y: Tensor = _CpuProduct.apply(x.float().flatten(0, -2), self.weight)
+            y = y.unflatten(0, x.shape[:-1])
+            return y if self.bias is None else y + self.bias
+
+
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    y: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    return y
+
+
+def _has_onednn(tensor: Tensor) -> bool:
+    return tensor.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
 def fuse_activations(model: nn.Module) -> None:
@@ -44,14 +87,12 @@ def finish_first_token_only(classifier: Any) -> None:
 def freeze(model: nn.Module) -> nn.Module:
     """Make `model` inference-only, in place. Afterwards it can be neither moved nor saved."""
     model.eval().requires_grad_(False)
-    first = next(model.parameters())
     # Other architectures may read `layer.weight` directly, which a packed layer does not have.
     known = getattr(model.config, "model_type", None) in ("gpt2", "llama", "bert", "roberta")
-    on_cpu = first.is_cpu and first.dtype == torch.float32
-    if known and on_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+    if known and _has_onednn(next(model.parameters())):
         for parent in list(model.modules()):
             for name, child in parent.named_children():
-                if isinstance(child, nn.Linear | Conv1D):
+                if isinstance(child, nn.Linear | Conv1D) and child.weight.dtype == torch.float32:
                     weight = child.weight.t() if isinstance(child, Conv1D) else child.weight
                     setattr(parent, name, PackedLinear(weight, child.bias))
     return model

@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, DynamicCache
 from detoxlab.engine import attention
 from detoxlab.engine.attention import Grid
 from detoxlab.engine.forest import Forest, Tokens
-from detoxlab.engine.kernels import freeze, fuse_activations
+from detoxlab.engine.kernels import Float32Head, freeze, fuse_activations
 from detoxlab.engine.vocabulary import token_bytes
 from detoxlab.errors import UserError
 from detoxlab.hardware import Device, pick_device, pick_dtype
@@ -45,6 +45,7 @@ class LanguageModel(nn.Module):
         if self.has_rows:
             model.set_attn_implementation(attention.NAME)
         fuse_activations(model)
+        model.set_output_embeddings(Float32Head(model.get_output_embeddings()))
         if config.model_type not in _PROVEN:
             self._check_masking()
 
@@ -59,7 +60,13 @@ class LanguageModel(nn.Module):
     ) -> "LanguageModel":
         """A model to run, on the best device and in the fastest precision that is native there."""
         place = pick_device(device)
-        model = load_model(AutoModelForCausalLM, source, pick_dtype(place, precision))
+        dtype = pick_dtype(place, precision)
+        model = load_model(AutoModelForCausalLM, source, dtype)
+        if dtype != torch.float32:
+            # Rounding the head's weights alone makes GPT-2's error ten times larger. Weights are
+            # mapped, not read, so the rest of the second copy costs nothing.
+            stored = load_model(AutoModelForCausalLM, source, "auto")
+            model.set_output_embeddings(stored.get_output_embeddings())
         lm = cls(model.to(place), load_tokenizer(source))
         freeze(lm.model)
         return lm
@@ -143,7 +150,7 @@ class LanguageModel(nn.Module):
             logits_to_keep=keep,
             **extra,
         ).logits
-        return logits[0].float()
+        return logits[0]
 
     @torch.no_grad()
     def _check_masking(self) -> None:
