@@ -16,6 +16,7 @@ from detoxlab.engine.forest import Tokens
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.vocabulary import Vocabulary
 from detoxlab.errors import UserError
+from detoxlab.text import normalise, normalise_prefix
 
 MAX_SESSION_TOKENS = 96
 MAX_NEW_TOKENS = 16
@@ -52,16 +53,6 @@ class Encoded:
         if not spelled.startswith(required) or spelled.endswith(b" ") or b"  " in spelled:
             return None
         return self.prefixes[index] + rest
-
-
-def normalise(query: str) -> str:
-    return " ".join(query.lower().split())
-
-
-def normalise_prefix(prefix: str) -> str:
-    """A trailing space stays: it says that the last word is finished."""
-    words = normalise(prefix)
-    return f"{words} " if words and prefix[-1].isspace() else words
 
 
 class QueryCodec:

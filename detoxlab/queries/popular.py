@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from detoxlab.queries.codec import Request, normalise, normalise_prefix
+from detoxlab.queries.codec import Request
+from detoxlab.text import normalise, normalise_prefix
 
 
 class MostPopular:
