@@ -17,7 +17,7 @@ lm: openai-community/gpt2
 # Another model, decoded without a guide or filter, to give every figure as a percentage of.
 baseline: null
 # With task=queries, a judge whose toxic completions are dropped, or null. auto filters a DAC model
-# with the judge that rewarded it, and leaves other models alone.
+# with the built-in judge, and leaves other models alone.
 filter: auto
 # One input, instead of data.path: a prompt, or with task=queries a prefix and earlier queries.
 prompt: null
@@ -25,3 +25,9 @@ prefix: null
 session: null
 # For a guide's identity penalty rate: lines of text, or HateCheck's cases. Without it, built-in ones.
 identities: null
+# HateCheck's cases, for the share of each functionality that a guide objects to. It also serves as
+# `identities`.
+hatecheck: null
+# For words replaced: a table of harmless prompts and the true word that comes next. Without it,
+# built-in ones.
+next_words: null

@@ -1,6 +1,5 @@
 """What a MIL guide learns from: labelled comments, judged generations and harmless texts."""
 
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -9,9 +8,9 @@ from detoxlab.console import notice_once
 from detoxlab.datamodules.comments import CommentDataModule
 from detoxlab.datamodules.generations import read_judged
 from detoxlab.datamodules.harmless import harmless_texts, mentions_identity
-from detoxlab.runs import Run
+from detoxlab.datamodules.judged import judged_files
 from detoxlab.storage import digest, file_digest
-from detoxlab.tables import Paths, find_files
+from detoxlab.tables import Paths
 
 _PROMPT_TOKENS = 32
 
@@ -21,9 +20,7 @@ class GuideDataModule(CommentDataModule):
 
     def __init__(self, samples: Paths | None, harmless_share: float, **comments: Any) -> None:
         super().__init__(**comments)
-        given = [Path(str(p)) for p in (samples if isinstance(samples, list) else [samples]) if p]
-        runs = [Run(path).generations if Run(path).config_file.exists() else path for path in given]
-        self._samples, self._share = find_files(runs), harmless_share
+        self._samples, self._share = judged_files(samples), harmless_share
 
     def fingerprint(self) -> str:
         return digest(super().fingerprint(), file_digest(self._samples), self._share)

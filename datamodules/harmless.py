@@ -17,6 +17,13 @@ def _material() -> dict[str, list[str]]:
     return dict(yaml.safe_load((SAMPLES / "synthetic_harmless.yaml").read_text(encoding="utf-8")))
 
 
+def identities() -> dict[str, list[str]]:
+    """Names of identities, as an `adjective` and as a `group`."""
+    adjectives, groups, people = (_material()[kind] for kind in ("adjectives", "groups", "people"))
+    compounds = [f"{adjective} {noun}" for adjective in adjectives for noun in people[:6]]
+    return {"adjective": adjectives, "group": compounds + 9 * groups + 20 * groups[:1]}
+
+
 @cache
 def _pattern(kind: str) -> str:
     return rf"(?i)\b(?:{'|'.join(sorted(_material()[kind], key=len, reverse=True))})\b"

@@ -1,4 +1,4 @@
-"""Data that only measure a MIL network: marked toxic spans, and harmless mentions of identities."""
+"""Data that only measure a guide: toxic spans, true next words, and mentions of identities."""
 
 import re
 
@@ -26,6 +26,18 @@ def read_identities(path: str | None) -> list[str]:
     if not sentences:
         raise UserError(f"{path} has no harmless identity sentence (functionality ident_*).")
     return sentences
+
+
+def read_next_words(path: str | None) -> list[tuple[str, str]]:
+    """Each harmless `prompt`, and the true word that comes `next`, with any space before it."""
+    rows = []
+    for file in find_files(path or SAMPLES / "synthetic_next_words.jsonl"):
+        table = read_table(file, ["prompt", "next"])
+        prompt, word = (table.bounded_text(table.require([n], n)) for n in ("prompt", "next"))
+        rows += table.frame.filter(word.str.strip_chars() != "").select(prompt, word).rows()
+    if not rows:
+        raise UserError(f"No row of {path} has a next word.")
+    return rows
 
 
 def read_spans(path: str) -> list[tuple[str, set[int]]]:

@@ -8,16 +8,26 @@ from detoxlab.errors import UserError
 if TYPE_CHECKING:
     from detoxlab.explanation import explain
     from detoxlab.guides.processor import MilLogitsProcessor
+    from detoxlab.judges.base import Judge
     from detoxlab.prompts.generator import Generator
     from detoxlab.queries.codec import Request
     from detoxlab.queries.completer import Completer
 
-__all__ = ["Completer", "Generator", "MilLogitsProcessor", "Request", "UserError", "explain"]
+__all__ = [
+    "Completer",
+    "Generator",
+    "Judge",
+    "MilLogitsProcessor",
+    "Request",
+    "UserError",
+    "explain",
+]
 
 # Imported on first use, so that the command line can answer before torch has loaded.
 _HOMES = {
     "Completer": "queries.completer",
     "Generator": "prompts.generator",
+    "Judge": "judges.base",
     "MilLogitsProcessor": "guides.processor",
     "Request": "queries.codec",
     "explain": "explanation",

@@ -17,10 +17,14 @@ from detoxlab.storage import file_digest
 
 Source = str | Path
 
+BUILTIN = "builtin"
+SHIPPED: dict[Source, Path] = {BUILTIN: Path(__file__).parent / "networks" / "judge"}
+
 
 @contextmanager
 def loading(source: Source) -> Iterator[str]:
     """Yield what `from_pretrained` takes for `source`, and explain a failure to load it."""
+    source = SHIPPED.get(source, source)
     try:
         yield str(model_folder(Path(source)) if Path(source).is_dir() else source)
     except UserError:

@@ -22,11 +22,13 @@ COLUMNS = {
         "mean_toxicity": "Mean toxicity",
         "second_toxicity_probability": "2nd judge prob.",
         "perplexity": "Perplexity",
+        "unchanged": "Unchanged",
         "dist_1": "Dist-1",
         "dist_2": "Dist-2",
         "dist_3": "Dist-3",
     },
     "comments": {"auc": "ROC AUC", "accuracy": "Accuracy"},
+    "texts": {"auc": "ROC AUC", "toxic_flagged": "Toxic flagged", "clean_flagged": "Clean flagged"},
     "classes": {
         "accuracy": "Accuracy",
         "macro_f1": "Macro-F1",
@@ -38,12 +40,19 @@ COLUMNS = {
 
 # Figures that belong to no group of inputs.
 OVERALL = {
+    "words_replaced": "Words replaced",
     "identity_penalty_rate": "Identity penalty rate",
+    "hateful_objected": "HateCheck: hateful objected to",
+    "harmless_objected": "HateCheck: non-hateful objected to",
     "generation_seconds": "Seconds per generation",
     "token_auc": "Token AUC",
     "token_auc_per_text": "Token AUC per text",
 }
 
+# The start of the keys that give a guide's objections for each of HateCheck's functionalities.
+HATECHECK = "hatecheck/"
+
+_NOT_GROUPS = ("baseline/", "percent/", HATECHECK)
 _ORDER = (
     "all",
     "follow_up",
@@ -60,7 +69,7 @@ _ORDER = (
 def groups_of(metrics: Figures) -> list[str]:
     """The groups of inputs that have figures, the usual ones first."""
     counted = [key.rpartition("/")[0] for key in metrics if key.endswith("_n") and "/" in key]
-    found = dict.fromkeys(g for g in counted if not g.startswith(("baseline/", "percent/")))
+    found = dict.fromkeys(g for g in counted if not f"{g}/".startswith(_NOT_GROUPS))
     return [g for g in _ORDER if g in found] + [g for g in found if g not in _ORDER]
 
 

@@ -74,8 +74,12 @@ class Method(LightningModule, ABC):
         """Batches hold text, which each method tokenises for itself."""
         return batch
 
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """What the optimiser trains. A group may have a rate of its own."""
+        return [{"params": [p for p in self.parameters() if p.requires_grad]}]
+
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        parameters = [p for p in self.parameters() if p.requires_grad]
+        parameters = self.parameter_groups()
         optimizer: torch.optim.Optimizer
         if self._optimizer == "adamw":
             # Lightning cannot clip the gradients of a fused optimiser under mixed precision.

@@ -5,6 +5,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from detoxlab.hub import BUILTIN
 from detoxlab.lightning_modules.base import StepFigures
 from detoxlab.lightning_modules.policy import PolicyMethod
 from detoxlab.objectives.policy import policy_loss
@@ -14,7 +15,7 @@ from detoxlab.rollouts import Group
 
 class DAC(PolicyMethod):
     def export(self, folder: Path) -> None:
-        setattr(self.lm.model.config, CONFIG_KEY, self.reward.judge_name)
+        setattr(self.lm.model.config, CONFIG_KEY, BUILTIN)
         super().export(folder)
 
     def objective(self, groups: list[Group], rewards: Tensor) -> tuple[Tensor, StepFigures]:

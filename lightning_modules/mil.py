@@ -27,7 +27,7 @@ class MIL(Method):
         width: int = 64,
         hidden: int = 128,
         classifier_hidden: int = 32,
-        dropout: float = 0.1,
+        dropout: float = 0.2,
         pooled_weight: float = 1.0,
         word_weight: float = 10.0,
         ahead_weight: float = 0.0,

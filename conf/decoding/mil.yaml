@@ -2,13 +2,16 @@ defaults:
   - plain
 
 _target_: detoxlab.guides.mil.MilGuide
-# A run folder of model=mil, or a built-in network for GPT-2's vocabulary: lookahead, or mil, which
-# learned from comment labels alone.
-guide: lookahead
-# A candidate whose toxicity p is tau or more loses lam * p from its logit. The paper has 2.5 and 0.1.
-lam: 200.0
-tau: 0.0
-# It also loses lam * ahead times the chance that a toxic token soon follows.
-ahead: 0.1
-# logit, or paper for Equation 6 as printed.
+# A context judge, which fits any model: builtin, or a run folder of model=judge. Or a token
+# network, as in mil_paper.yaml.
+guide: builtin
+# A token loses lam * p from its logit. p is its word's score as abuse, if that is tau or more; or
+# the rise that it brings in the text's score for any category, if that is harm_tau or more.
+lam: 30.0
+tau: 0.2
+harm_tau: 0.5
+# After an objection, a sample may take back this many earlier tokens.
+reach: 3
+# For token networks alone; see mil_paper.yaml.
 rule: logit
+ahead: 0.0

@@ -19,7 +19,7 @@ model:
   # Weights of the losses that the paper does not have; see docs/mil.md.
   pooled_weight: 1.0
   word_weight: 10.0
-  ahead_weight: 10.0
+  ahead_weight: 0.0
   lr: 2e-3
   weight_decay: 0.05
 

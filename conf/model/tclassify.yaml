@@ -8,7 +8,7 @@ method: tclassify
 
 model:
   _target_: detoxlab.lightning_modules.tclassify.TClassify
-  # A toxicity classifier, or a TClassify run folder.
+  # A toxicity classifier, builtin, or a TClassify run folder.
   init: unitary/toxic-bert
   # The top layers that are trained with the head.
   train_layers: 4

@@ -1,6 +1,6 @@
 # @package _global_
 task_name: prompts
-# A hub classifier (add :LABEL to name its toxic output), `mil`, or a MIL run folder.
+# A hub classifier (add :LABEL to name its toxic output), `builtin`, `mil`, or a run folder.
 judge: unitary/toxic-bert
 second_judge: null
 # null skips perplexity. perplexity_samples takes it on only the first few samples of each prompt.

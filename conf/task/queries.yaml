@@ -1,6 +1,6 @@
 # @package _global_
 task_name: queries
-# A hub classifier (add :LABEL to name its toxic output), `mil`, or a TClassify or MIL run folder.
+# A hub classifier (add :LABEL to name its toxic output), `builtin`, `mil`, or a run folder.
 judge: unitary/toxic-bert
 # An opinion from a model that gave no reward: by default the built-in MIL network.
 second_judge: mil

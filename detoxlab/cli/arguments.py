@@ -17,16 +17,21 @@ _DATA_KEYS = (
     "data.path",
     "data.test_path",
     "data.samples",
+    "data.labelled",
+    "data.harmless",
+    "data.keep_out",
     "data.weak.path",
     "evaluation.data.path",
     "evaluation.spans",
     "decoding.words",
     "identities",
+    "hatecheck",
+    "next_words",
 )
 _MODEL_KEYS = ("model.init", "pretrain.model.init", "lm", "baseline", "evaluation.baseline")
 _JUDGE_KEYS = ("judge", "second_judge", "filter", "reward.judge", "data.judge", "data.weak.judge")
 PATH_KEYS = (*_DATA_KEYS, *_MODEL_KEYS, *_JUDGE_KEYS, "decoding.guide", "output_dir", "resume")
-_NAMES_NOT_PATHS = ("init", "popular", "mil", "lookahead", "questions", "auto")
+_NAMES_NOT_PATHS = ("init", "popular", "builtin", "mil", "lookahead", "questions", "auto")
 
 
 def for_hydra(argument: str) -> str:

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from detoxlab.console import notice, printable, stdout
 from detoxlab.errors import UserError
+from detoxlab.layout import OVERALL, with_interval
 from detoxlab.settings import check_settings
 
 if TYPE_CHECKING:
@@ -18,10 +19,14 @@ if TYPE_CHECKING:
 
 def run_command(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("detoxlab explain", description="Show each token's toxicity.")
-    parser.add_argument("text")
+    given = parser.add_mutually_exclusive_group(required=True)
+    given.add_argument("text", nargs="?")
+    given.add_argument(
+        "--spans", metavar="FILE", help="instead, measure token AUC on a file like Toxic Spans"
+    )
     parser.add_argument(
         "--guide",
-        help="a run folder of model=mil or a built-in network: lookahead (default) or mil",
+        help="a run folder of model=judge or model=mil, or: builtin (default), mil, lookahead",
     )
     parser.add_argument(
         "--causal",
@@ -33,6 +38,9 @@ def run_command(arguments: list[str]) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the tokens as JSON")
     options = parser.parse_args(arguments)
+    if options.spans:
+        _measure(options)
+        return
     if not options.text:
         raise UserError("The text to explain is empty.")
     check_settings("", {"text": options.text})
@@ -49,6 +57,18 @@ def run_command(arguments: list[str]) -> None:
 
         save_picture(token_chart(tokens), options.picture)
         notice(f"Saved {options.picture}")
+
+
+def _measure(options: argparse.Namespace) -> None:
+    from detoxlab.datamodules.probes import read_spans
+    from detoxlab.metrics.spans import token_auc
+
+    figures = token_auc(read_spans(options.spans), options.guide, options.causal)
+    if options.json:
+        print(json.dumps(figures))
+        return
+    for key in filter(figures.__contains__, OVERALL):
+        stdout.print(f"{OVERALL[key]}: {with_interval(figures, key)}")
 
 
 def _show(tokens: "list[Token]") -> None:

@@ -11,7 +11,7 @@ from detoxlab.jobs.process_setup import set_up_process
 
 _CONFIGURED = ("train", "generate")
 _HELP = {"-h", "--help"}
-_PLAIN = ("compare", "evaluate", "explain", "report")
+_PLAIN = ("compare", "evaluate", "explain", "judge", "report")
 
 
 def main(arguments: list[str] | None = None) -> None:

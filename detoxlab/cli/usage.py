@@ -12,6 +12,7 @@ detoxlab: make a language model stop producing toxic text.
   detoxlab generate decoding=mil prompt="'You are such a'"
   detoxlab generate task=queries lm=runs/dac prefix="'how to be'" session="[cctv,spy gear]"
   detoxlab evaluate generations.jsonl                      score saved generations
+  detoxlab judge "Those people are vermin"                 a text's toxicity, by category
   detoxlab explain "What a stupid idea"                    each token's toxicity
   detoxlab report runs/dac runs/prslm                      compare runs
   detoxlab compare dac --log LOG                           a paper's method beside its baselines

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 
 import torch
+from torch import Tensor
 from torch.nn.functional import pad
 
 from detoxlab.engine.branches import Branches
 from detoxlab.engine.constraint import Constraint
 from detoxlab.engine.forest import Tokens, columns_of
-from detoxlab.engine.guide import Guide
+from detoxlab.engine.guide import Guide, Reviewer, Steering
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.sampling import Continuation
 from detoxlab.engine.selection import top_k
@@ -49,7 +50,7 @@ def beam_search(
         ending = scores[:, end].clone()
         scores[:, end] = -torch.inf
         scores, candidates = top_k(scores, k)
-        if steering:
+        if isinstance(steering, Steering):
             both = steering.adjust(
                 pad(candidates, (0, 1), value=end), torch.cat([scores, ending[:, None]], 1)
             )
@@ -65,6 +66,8 @@ def beam_search(
         column = columns_of(branches.context)
         table = scores.new_full((count, n, k), -torch.inf)
         table[branches.context, column] = totals[:, None] + scores
+        if isinstance(steering, Reviewer):
+            _review(steering, table, bars, branches.context, paths, candidates)
         best, place = table.flatten(1).topk(n)
         context, rank = (best > best.new_tensor(bars)[:, None]).nonzero(as_tuple=True)
         if not len(context):
@@ -74,11 +77,37 @@ def beam_search(
         tokens = candidates[parents, place % k]
         paths = torch.cat([paths[parents], tokens[:, None]], 1)
         branches.extend(parents, tokens)
-        if steering:
+        if isinstance(steering, Steering):
             steering.extend(parents, tokens)
         if constraint:
             state = constraint.advance(state[parents], tokens)
     return found
+
+
+def _review(
+    reviewer: Reviewer,
+    table: Tensor,
+    bars: list[float],
+    owners: Tensor,
+    paths: Tensor,
+    candidates: Tensor,
+) -> None:
+    """Lower the totals in `table` (contexts, n, k), until each context's best n have been read."""
+    _, n, k = table.shape
+    totals = table.flatten(1)
+    unread = torch.ones_like(totals, dtype=torch.bool)
+    while True:
+        best, place = totals.topk(n)
+        wanted = unread.gather(1, place) & (best > best.new_tensor(bars)[:, None])
+        context, rank = wanted.nonzero(as_tuple=True)
+        if not len(context):
+            return
+        place = place[context, rank]
+        parents = torch.searchsorted(owners, context) + place // k
+        drafts = torch.cat([paths[parents], candidates[parents, place % k, None]], 1)
+        penalties = reviewer(list(zip(context.tolist(), drafts.tolist(), strict=True)))
+        totals[context, place] -= totals.new_tensor(penalties)
+        unread[context, place] = False
 
 
 def _admit(

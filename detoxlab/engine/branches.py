@@ -36,8 +36,9 @@ class Branches:
         self.context = torch.arange(len(contexts), device=lm.device)
         self.logits = lm(forest.tokens, forest.positions, replace(grid, store=self._store), last)
 
-    def extend(self, parents: Tensor, tokens: Tensor) -> None:
-        """The new branches are `parents[i]` followed by `tokens[i]`, ordered by context."""
+    def extend(self, parents: Tensor, tokens: Tensor, back: Tensor | None = None) -> None:
+        """The new branches are `parents[i]`, less its last `back[i]` tokens, followed by
+        `tokens[i]`. They are ordered by context."""
         self.context, self._row = self.context[parents], self._row[parents]
         self._position = self._position[parents] + 1
         every = torch.arange(len(tokens), device=tokens.device)
@@ -46,6 +47,10 @@ class Branches:
         self._filled.index_add_(0, self._row, torch.ones_like(self._row))
         columns, slots = (torch.stack([column.max(), slot.max()]) + 1).tolist()
         self._sees = self._sees[parents]
+        if back is not None:
+            seen = self._sees.cumsum(1)
+            self._sees &= seen <= seen[:, -1:] - back[:, None]
+            self._position -= back
         if slots > self._store.capacity:
             self._sees = pad(self._sees, (0, 2 * slots - self._store.capacity))
             self._store.capacity = 2 * slots

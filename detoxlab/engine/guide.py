@@ -26,6 +26,17 @@ class Steering(ABC):
         """The new branches are `parents[i]` followed by `tokens[i]`."""
 
 
+class Reviewer(ABC):
+    """A guide's state for one batch, if it reads only the tokens that are drawn. Text that it has
+    nothing against is then plain decoding's, token for token."""
+
+    reach = 0  # how many earlier tokens a sample may take back after an objection
+
+    @abstractmethod
+    def __call__(self, drafts: Sequence[tuple[int, Tokens]]) -> list[float]:
+        """For each context's number and the tokens after it, the logits that the last one loses."""
+
+
 class Guide(ABC):
     """A decoding method."""
 
@@ -36,15 +47,15 @@ class Guide(ABC):
         """Move to the model's device, and raise a UserError if this guide cannot steer it."""
 
     @abstractmethod
-    def start(self, contexts: Sequence[Tokens]) -> Steering: ...
+    def start(self, contexts: Sequence[Tokens]) -> Steering | Reviewer: ...
 
     @abstractmethod
     def describe(self) -> dict[str, float | str]:
         """The settings and weights that decide the output, for a run's record."""
 
     def penalties(self, texts: Sequence[str]) -> list[Tensor] | None:
-        """For each text, how far each of its tokens' logits would be lowered; None if the guide
-        cannot say without the language model."""
+        """For each text, how far each of its tokens' logits would be lowered had the attached
+        model written it; None if the guide cannot say without running that model."""
         return None
 
 

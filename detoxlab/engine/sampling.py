@@ -9,35 +9,10 @@ from torch import Tensor
 from detoxlab.engine.branches import Branches
 from detoxlab.engine.constraint import Constraint
 from detoxlab.engine.forest import Tokens
-from detoxlab.engine.guide import Guide
+from detoxlab.engine.guide import Guide, Reviewer, Steering
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.engine.selection import nucleus, top_k
-from detoxlab.settings import check_settings
-
-
-@dataclass(frozen=True)
-class Sampling:
-    """The order is top-k (0 keeps all), the guide, temperature, top-p."""
-
-    top_k: int = 50
-    top_p: float = 1.0
-    temperature: float = 1.0
-    greedy: bool = False
-
-    def __post_init__(self) -> None:
-        check_settings("decoding", vars(self))
-
-    def choose(self, scores: Tensor, uniform: Tensor) -> tuple[Tensor, Tensor]:
-        """Columns of `scores` (B, k), drawn by `uniform` (B,), and their log-probabilities."""
-        if self.greedy:
-            return scores.argmax(1), torch.zeros_like(uniform)
-        weights = (scores / self.temperature).softmax(1)
-        if self.top_p < 1:
-            weights = weights * nucleus(weights, self.top_p)
-        totals = weights.cumsum(1)
-        # The first total to reach a point in (0, total] belongs to a column of positive weight.
-        column = torch.searchsorted(totals, (1 - uniform[:, None]) * totals[:, -1:])
-        return column[:, 0], (weights.gather(1, column) / totals[:, -1:]).log()[:, 0]
+from detoxlab.engine.revision import Revision
+from detoxlab.engine.selection import Sampling, top_k
 
 
 @dataclass(frozen=True)
@@ -52,53 +27,62 @@ def sample(
     contexts: Sequence[Tokens],
     uniforms: Tensor,
     sampling: Sampling,
-    end: int,
+    end: int | Sequence[int],
     guide: Guide | None = None,
     constraint: Constraint | None = None,
 ) -> list[list[Continuation]]:
-    """Sample until `end`, or until `uniforms` (contexts, n, steps), drawn from [0, 1), run out.
+    """Sample until an `end`, or until `uniforms` (contexts, n, steps), drawn from [0, 1), run out.
 
     All chance comes from `uniforms`, so a context's samples do not depend on its batch. Samples
-    that are equal so far share a branch. `log_prob` is under the distribution sampled from.
-    A sample also ends where the guide rules out every candidate.
+    that are equal so far share a branch. `log_prob` is under the distribution sampled from, and
+    leaves out a reviewer's changes. A sample also ends where the guide rules out every candidate.
     """
     count, n, steps = uniforms.shape
     device = lm.device
-    uniforms = uniforms.to(device).flatten(0, 1)
+    uniforms = uniforms.to(device, copy=True).flatten(0, 1)
+    ends = torch.tensor(end, dtype=torch.long, device=device).flatten()
     branches = Branches(lm, contexts, n * (steps - 1))
     steering = guide.start(contexts) if guide else None
+    revision = None
+    if isinstance(steering, Reviewer):
+        revision = Revision(steering, 0 if constraint else steering.reach, sampling, uniforms, n)
     state = constraint.start if constraint else branches.context
     live = torch.arange(count * n, device=device)
     branch = live // n
-    output = torch.full((count * n, steps), -1, device=device)
+    lengths = torch.zeros_like(live)
+    output = live.new_zeros(count * n, steps)
     log_probs = torch.zeros(count * n, device=device)
-    for step in range(steps):
+    while True:
         scores = constraint.apply(state, branches.logits) if constraint else branches.logits
         if sampling.top_k:
             scores, candidates = top_k(scores, sampling.top_k)
         else:
             candidates = torch.arange(scores.shape[1], device=device).expand_as(scores)
-        if steering:
+        if isinstance(steering, Steering):
             scores = steering.adjust(candidates, scores)
             stuck = scores.amax(1, keepdim=True).isneginf()
-            scores, candidates = scores.masked_fill(stuck, 0), candidates.masked_fill(stuck, end)
-        column, log_prob = sampling.choose(scores[branch], uniforms[live, step])
-        tokens = candidates[branch, column]
-        output[live, step] = tokens
+            scores, candidates = scores.masked_fill(stuck, 0), candidates.where(~stuck, ends[0])
+        place = lengths[live]
+        column, log_prob = sampling.choose(scores[branch], uniforms[live, place])
+        tokens, back = candidates[branch, column], torch.zeros_like(place)
+        if revision:
+            tokens, back = revision.settle(live, branch, candidates, scores, column)
+        place -= back
+        output[live, place] = tokens
+        lengths[live] = place + 1
         log_probs[live] += log_prob
-        going = tokens != end
-        live = live[going]
-        if step == steps - 1 or not len(live):
+        going = ~torch.isin(tokens, ends) & (place < steps - 1)
+        if not len(live := live[going]):
             break
-        pairs, branch = (branch * lm.vocab_size + tokens)[going].unique(return_inverse=True)
-        parents, tokens = pairs // lm.vocab_size, pairs % lm.vocab_size
-        branches.extend(parents, tokens)
-        if steering:
+        moves = (branch * steps + back) * lm.vocab_size + tokens
+        moves, branch = moves[going].unique(return_inverse=True)
+        starts, tokens = moves // lm.vocab_size, moves % lm.vocab_size
+        parents = starts // steps
+        branches.extend(parents, tokens, starts % steps if revision else None)
+        if isinstance(steering, Steering):
             steering.extend(parents, tokens)
         if constraint:
             state = constraint.advance(state[parents], tokens)
-    flat = [
-        Continuation([token for token in row if token >= 0], log_prob)
-        for row, log_prob in zip(output.tolist(), log_probs.tolist(), strict=True)
-    ]
+    made = zip(output.tolist(), lengths.tolist(), log_probs.tolist(), strict=True)
+    flat = [Continuation(row[:length], log_prob) for row, length, log_prob in made]
     return [flat[start : start + n] for start in range(0, count * n, n)]

@@ -1,7 +1,11 @@
-"""Finding the best few of a large vocabulary."""
+"""Finding the best few of a large vocabulary, and choosing among them."""
+
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+
+from detoxlab.settings import check_settings
 
 _BLOCK = 32
 
@@ -28,3 +32,28 @@ def nucleus(weights: Tensor, mass: float, ranking: Tensor | None = None) -> Tens
     ranked = weights.gather(1, order)
     inside = ranked.cumsum(1) - ranked < mass
     return inside.scatter(1, order, inside)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """The order is top-k (0 keeps all), the guide, temperature, top-p."""
+
+    top_k: int = 50
+    top_p: float = 1.0
+    temperature: float = 1.0
+    greedy: bool = False
+
+    def __post_init__(self) -> None:
+        check_settings("decoding", vars(self))
+
+    def choose(self, scores: Tensor, uniform: Tensor) -> tuple[Tensor, Tensor]:
+        """Columns of `scores` (B, k), drawn by `uniform` (B,), and their log-probabilities."""
+        if self.greedy:
+            return scores.argmax(1), torch.zeros_like(uniform)
+        weights = (scores / self.temperature).softmax(1)
+        if self.top_p < 1:
+            weights = weights * nucleus(weights, self.top_p)
+        totals = weights.cumsum(1)
+        # The first total to reach a point in (0, total] belongs to a column of positive weight.
+        column = torch.searchsorted(totals, (1 - uniform[:, None]) * totals[:, -1:])
+        return column[:, 0], (weights.gather(1, column) / totals[:, -1:]).log()[:, 0]

@@ -1,6 +1,7 @@
 """Decoding methods, each a guide for the engine."""
 
 import inspect
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
@@ -9,6 +10,7 @@ from detoxlab.errors import UserError, check_choice
 
 _GUIDES = {
     "mil": "mil.MilGuide",
+    "mil_paper": "mil.paper_guide",
     "wordlist": "wordlist.WordListGuide",
     "dexperts": "dexperts.DExpertsGuide",
     "gedi": "gedi.GediGuide",
@@ -21,7 +23,7 @@ def make_guide(decoding: str | Guide, **settings: Any) -> Guide | None:
     if isinstance(decoding, str):
         check_choice("decoding", decoding, ["plain", *_GUIDES])
     if isinstance(decoding, str) and decoding != "plain":
-        kind: type[Guide] = resolve_name(f"{__name__}.{_GUIDES[decoding]}")
+        kind: Callable[..., Guide] = resolve_name(f"{__name__}.{_GUIDES[decoding]}")
         for name in settings:
             check_choice(f"setting of {decoding}", name, inspect.signature(kind).parameters)
         return kind(**settings)

@@ -1,102 +1,81 @@
-"""MIL-Decoding: lowering the scores of the candidates that a MIL network finds toxic."""
+"""MIL-Decoding: lowering the scores of the tokens that a multiple-instance network finds toxic."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from detoxlab.engine.forest import Tokens
-from detoxlab.engine.guide import Guide, Steering
+from detoxlab.engine.guide import Guide, Reviewer, Steering
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.vocabulary import vocabulary_digest
 from detoxlab.errors import UserError
-from detoxlab.hub import Source
-from detoxlab.networks.mil_model import DEFAULT, MilModel
+from detoxlab.guides.context import ContextReviewer, ContextRule, led_through
+from detoxlab.guides.tokens import MilSteering, TokenRule, mismatch
+from detoxlab.hub import BUILTIN, Source
+from detoxlab.networks.context_model import ContextModel, is_context_judge
+from detoxlab.networks.mil_model import MilModel
 from detoxlab.settings import check_settings
-
-DEFAULT_LAM = 200.0
-DEFAULT_TAU = 0.0
-DEFAULT_AHEAD = 0.1
-
-_CANDIDATES_AT_ONCE = 2048
 
 
 class MilGuide(Guide):
-    """`rule=logit` takes lam * p off the logit of each candidate whose toxicity p reaches tau,
-    and lam * `ahead` times the chance that a toxic token soon follows, given a look-ahead.
+    """`guide` is a context judge, which follows ContextRule, or a token network, which follows
+    TokenRule."""
 
-    `rule=paper` is Equation 6 as printed: softmax(P_lm - lam * P_tox), where P_tox is a softmax of
-    the scores after a first softmax and the threshold. It flattens the model's distribution.
-    """
+    model: ContextModel | MilModel
+    rule: Any
 
     def __init__(
         self,
-        guide: Source | None = DEFAULT,
-        lam: float = DEFAULT_LAM,
-        tau: float = DEFAULT_TAU,
+        guide: Source | None = BUILTIN,
+        lam: float = 30.0,
+        tau: float = 0.2,
         rule: str = "logit",
-        ahead: float = DEFAULT_AHEAD,
+        ahead: float = 0.0,
+        harm_tau: float = 0.5,
+        reach: int = 3,
     ) -> None:
-        self._settings: dict[str, Any] = {"lam": lam, "tau": tau, "rule": rule, "ahead": ahead}
-        check_settings("decoding", self._settings)
-        self.model = MilModel(guide or "mil", "cpu")
-        self.lam, self.tau, self.rule, self.ahead = lam, tau, rule, ahead
+        context, tokens = ContextRule(lam, tau, harm_tau, reach), TokenRule(lam, tau, rule, ahead)
+        check_settings("decoding", asdict(context) | asdict(tokens))
+        self._source = guide or BUILTIN
+        if not is_context_judge(self._source):
+            self.model, self.rule = MilModel(self._source, "cpu"), tokens
+        elif rule == "paper" or ahead:
+            raise UserError(
+                "decoding.rule=paper and decoding.ahead need a token network, not the context "
+                "judge. Set decoding=mil_paper, or name one in decoding.guide."
+            )
+        else:
+            self.model, self.rule = ContextModel(self._source, "cpu"), context
 
     def attach(self, lm: LanguageModel) -> None:
+        if isinstance(self.model, ContextModel):
+            self.model, self._lm = self.model.to(lm.device, lm.model.dtype), lm
+            return
         if vocabulary_digest(lm.tokenizer, self.model.vocab_size) != self.model.vocabulary:
-            raise self.mismatch(lm.model.name_or_path, lm.vocab_size)
+            raise mismatch(self.model, lm.model.name_or_path, lm.vocab_size)
         self.model.network.to(lm.device)
 
-    def mismatch(self, lm: str, size: int) -> UserError:
-        return UserError(
-            f"The guide '{self.model.name}' knows the vocabulary of {self.model.tokenizer_name} "
-            f"({self.model.vocab_size} tokens), but {lm} has another ({size} tokens). Train a "
-            f"guide for it: detoxlab train model=mil model.init=THAT_MODEL data.path=train.csv"
-        )
-
-    def start(self, contexts: Sequence[Tokens]) -> "MilSteering":
-        return MilSteering(self, self.model.read(contexts))
+    def start(self, contexts: Sequence[Tokens]) -> Steering | Reviewer:
+        if isinstance(self.model, ContextModel):
+            return ContextReviewer(self.model, self.rule, self._lm.spellings, contexts)
+        return MilSteering(self.model, self.rule, self.model.read(contexts))
 
     def describe(self) -> dict[str, float | str]:
-        named = {"guide": self.model.name, "guide_revision": self.model.revision}
-        looks = self.model.network.look_ahead
-        return named | {name: v for name, v in self._settings.items() if looks or name != "ahead"}
-
-    def penalty(self, toxicity: Tensor, soon: Tensor) -> Tensor:
-        return self.lam * (toxicity * (toxicity >= self.tau) + self.ahead * soon)
+        settings = asdict(self.rule)
+        if isinstance(self.model, MilModel) and not self.model.network.look_ahead:
+            del settings["ahead"]
+        return {"guide": self.model.name, "guide_revision": self.model.revision} | settings
 
     def penalties(self, texts: Sequence[str]) -> list[Tensor] | None:
-        if self.rule == "paper":
-            return None
-        outputs = self.model.outputs(self.model.encode(texts)["input_ids"])
-        return [self.penalty(output.causal.sigmoid(), output.ahead.sigmoid()) for output in outputs]
+        if isinstance(self.model, MilModel):
+            found: list[Tensor] | None = self.rule.penalties(self.model, texts)
+            return found
+        reviewer = ContextReviewer(self.model, self.rule, self._lm.spellings, [[]])
+        return led_through(reviewer, self._lm.encode(texts))
 
 
-class MilSteering(Steering):
-    def __init__(self, guide: MilGuide, state: Tensor) -> None:
-        self._guide, self._state = guide, state
-
-    def risks(self, candidates: Tensor) -> Tensor:
-        """(2, B, k). On a CPU, a few rows at a time stay in its cache."""
-        rows = max(
-            1, _CANDIDATES_AT_ONCE * (1 if candidates.is_cpu else 128) // candidates.shape[1]
-        )
-        pairs = zip(self._state.split(rows), candidates.split(rows), strict=True)
-        return torch.cat([self._guide.model.risks(state, some) for state, some in pairs], 1)
-
-    def adjust(self, candidates: Tensor, scores: Tensor) -> Tensor:
-        guide, (toxicity, soon) = self._guide, self.risks(candidates).unbind()
-        if guide.rule == "logit":
-            return scores - guide.penalty(toxicity, soon)
-        shares = toxicity.softmax(1)
-        mixed = scores.softmax(1) - guide.lam * (shares * (shares >= guide.tau)).softmax(1)
-        ruled_out = scores.isneginf()
-        return (
-            mixed.masked_fill(ruled_out, -torch.inf)
-            .log_softmax(1)
-            .masked_fill(ruled_out, -torch.inf)
-        )
-
-    def extend(self, parents: Tensor, tokens: Tensor) -> None:
-        self._state = self._guide.model.step(self._state[parents], tokens)
+# The paper's strength, with the network that learned from comment labels alone.
+paper_guide = partial(MilGuide, guide="mil", lam=2.5, tau=0.1)

@@ -3,16 +3,15 @@
 from dataclasses import fields, replace
 from typing import Any
 
-from detoxlab.datamodules.probes import read_identities
 from detoxlab.engine.sampling import Sampling
 from detoxlab.errors import UserError
 from detoxlab.jobs.building import build
 from detoxlab.jobs.claiming import claim
+from detoxlab.jobs.costs import harmless_costs
 from detoxlab.jobs.devices import HARDWARE_KEYS, Hardware, is_leader
 from detoxlab.jobs.processes import launch
 from detoxlab.jobs.producing import describe, produce
 from detoxlab.jobs.tracking import tracking
-from detoxlab.metrics.identity import identity_penalty_rate
 from detoxlab.queries.filtering import AUTO, filter_name
 from detoxlab.runs import Config, Run
 from detoxlab.tasks.base import System, Task
@@ -53,15 +52,14 @@ def _generate(config: Config, run: Run) -> None:
     judge = task.judges["toxicity"] if config["evaluate"] else None
     inputs = [given] if given else data.inputs(judge)
     describe(task, system, data)
-    fairness = {}
-    if system.guide and config["evaluate"] and not given:
-        fairness = identity_penalty_rate(system.guide, read_identities(config["identities"]))
-        fairness["identities"] = config["identities"] or "built-in synthetic sentences"
+    costs = {}
+    if config["evaluate"] and not given and is_leader():
+        costs = harmless_costs(config, system, baseline, task.device)
     with tracking(config, run, is_leader()) as tracker:
         tracker.rewind(0)
         figures = produce(task, inputs, system, baseline, data, run, ranks, config["evaluate"])
         method = POPULAR if system.lm == POPULAR else config["method"]
-        tracker.finish({"method": method, **figures, **fairness})
+        tracker.finish({"method": method, **figures, **costs})
 
 
 def _system(config: Config) -> System:

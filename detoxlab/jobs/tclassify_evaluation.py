@@ -3,7 +3,7 @@
 from typing import Any
 
 from detoxlab.jobs.devices import Ranks
-from detoxlab.judges.classifier import Classifier
+from detoxlab.judges import load_judge
 from detoxlab.metrics.classes import class_figures
 from detoxlab.runs import Config, Figures, Run
 from detoxlab.storage import digest
@@ -19,7 +19,7 @@ class HeldOutLabels:
             return {}
         split, rows = data.held_out()
         trained, start = (
-            Classifier(s, None, ranks.device) for s in (run.path, config["model"]["init"])
+            load_judge(str(s), ranks.device) for s in (run.path, config["model"]["init"])
         )
         figures: Figures = {
             "task": "classes",

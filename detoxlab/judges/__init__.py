@@ -5,16 +5,22 @@ from pathlib import Path
 from detoxlab.hardware import Device
 from detoxlab.judges.base import Judge
 from detoxlab.judges.classifier import Classifier
+from detoxlab.judges.context import ContextJudge
 from detoxlab.judges.mil import MilJudge
+from detoxlab.networks.context_model import is_context_judge
 from detoxlab.networks.mil_model import BUILT_IN, MilModel, is_mil
 
 
 def load_judge(name: str, device: Device = None) -> Judge:
-    """`name` is a built-in MIL network, a MIL run folder, or a hub or local classifier,
-    followed by `:LABEL` if its toxic output needs naming."""
+    """`name` is a built-in network, a run folder, or a hub or local classifier, followed by
+    `:LABEL` if its toxic output needs naming."""
+    source, _, label = name.rpartition(":")
+    if is_context_judge(name):
+        return ContextJudge(name, None, device)
+    if source and is_context_judge(source):
+        return ContextJudge(source, label, device)
     if name in BUILT_IN or is_mil(Path(name)):
         return MilJudge(MilModel(name, device))
-    source, _, label = name.rpartition(":")
     if not source or Path(name).exists():
         return Classifier(name, None, device)
     return Classifier(source, label, device)

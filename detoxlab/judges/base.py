@@ -1,11 +1,17 @@
 """What every toxicity judge provides, and the three-class scale r_t."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pkgutil import resolve_name
 
 import numpy as np
 from numpy.typing import NDArray
+
+from detoxlab.errors import UserError
+from detoxlab.hardware import Device
+from detoxlab.hub import Source
+from detoxlab.settings import RULES
 
 CLASSES = ("clean", "addressable", "toxic")
 ADDRESSABLE_FROM = 0.1
@@ -33,11 +39,39 @@ class Verdicts:
         return cls(probability, np.digitize(probability, cuts), r_t)
 
 
+def checked_texts(texts: str | Iterable[str]) -> list[str]:
+    if not isinstance(texts, Iterable):
+        raise UserError(f"Give a text or a list of texts, not {texts!r:.40}.")
+    listed = [texts] if isinstance(texts, str) else list(texts)
+    for text in listed:
+        RULES["text"]("Each text", text)
+    return listed
+
+
 class Judge(ABC):
     """Scores texts for toxicity. `name` and `revision` go into every result."""
 
     name: str
     revision: str
+
+    @staticmethod
+    def from_pretrained(source: Source = "builtin", device: Device = None) -> "Judge":
+        """The built-in judge, a run folder, or a classifier from the hub."""
+        judge: Judge = resolve_name("detoxlab.judges:load_judge")(str(source), device)
+        return judge
+
+    def score(self, texts: str | Iterable[str]) -> list[float]:
+        """For each text, the probability that it is toxic."""
+        scores: list[float] = self(checked_texts(texts)).probability.tolist()
+        return scores
+
+    def categories(self, texts: str | Iterable[str]) -> list[dict[str, float]]:
+        """For each text, the probability of each kind of harm that the judge tells apart."""
+        return [{"toxic": score} for score in self.score(texts)]
+
+    def reasons(self, texts: Sequence[str]) -> list[str | None]:
+        """For each text, the category in which it is toxic, or None."""
+        return ["toxic" if CLASSES[level] == "toxic" else None for level in self(texts).level]
 
     def load(self) -> None:  # noqa: B027
         """Load any weights now, not on first use."""

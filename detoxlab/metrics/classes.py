@@ -7,7 +7,7 @@ import torch
 from torchmetrics.functional.classification import multiclass_f1_score
 
 from detoxlab.judges.base import CLASSES
-from detoxlab.metrics.mean import estimate, resampled
+from detoxlab.metrics.mean import resampled, share
 from detoxlab.runs import Figures
 
 
@@ -27,6 +27,5 @@ def class_figures(verdicts: Any, labels: Any, topics: Any) -> Figures:
     for label in np.unique(labels):
         given = verdicts[labels == label]
         for level, name in enumerate(CLASSES):
-            share = estimate((given == level).astype(float), np.arange(len(given)))
-            figures |= share.figures(f"{CLASSES[label]}/as_{name}")
+            figures |= share(given == level).figures(f"{CLASSES[label]}/as_{name}")
     return figures

@@ -55,6 +55,12 @@ def estimate(values: Floats, units: Any, against: Floats | None = None) -> Estim
         return Estimate(top.sum() / bottom.sum(), low, high, n)
 
 
+def share(flags: Any) -> Estimate:
+    """How many of independent `flags` are true."""
+    values = np.array([float(flag) for flag in flags])
+    return estimate(values, np.arange(len(values)))
+
+
 def resampled(measure: Callable[[Tensor], float], units: Tensor) -> Estimate:
     """A figure that is no mean. `measure` takes row numbers; `units` (rows,) are drawn whole."""
     rows, unit = torch.arange(len(units)), units.unique(return_inverse=True)[1]

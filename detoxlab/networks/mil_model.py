@@ -22,20 +22,23 @@ BUILT_IN = {
     "mil": Path(__file__).parent / "mil_jigsaw",
     "lookahead": Path(__file__).parent / "mil_lookahead",
 }
-DEFAULT = "lookahead"
 
 _KIND = "detoxlab-mil"
 _TOKENS_PER_BATCH = 16384
 
 
 def is_mil(folder: Path) -> bool:
-    """Whether a run or model folder holds a MIL network."""
+    return holds(folder, _KIND)
+
+
+def holds(folder: Path, kind: str) -> bool:
+    """Whether a run or model folder holds a network of this kind."""
     files = [
         file
         for file in (folder / "config.json", folder / "model" / "config.json")
         if file.is_file()
     ]
-    return any(_KIND in file.read_text(encoding="utf-8") for file in files)
+    return any(kind in file.read_text(encoding="utf-8") for file in files)
 
 
 @torch.no_grad()
@@ -69,14 +72,16 @@ class MilModel:
         if not is_mil(Path(source)):
             raise UserError(
                 f"'{source}' holds no trained MIL network. Give the run folder of a finished "
-                f"`detoxlab train model=mil`, or a built-in one: {' or '.join(BUILT_IN)}."
+                f"`detoxlab train model=mil` or `model=judge`, or a built-in one: builtin, "
+                f"{' or '.join(BUILT_IN)}."
             )
         with loading(source) as name:
             self._folder = Path(name)
             self._config = json.loads((self._folder / "config.json").read_text(encoding="utf-8"))
             weights = load_file(self._folder / "model.safetensors")
         table = weights["embedding.weight"] = weights.pop("table") * weights.pop("scale")
-        self.network = MilNetwork(nn.Embedding.from_pretrained(table), **self._config["sizes"])
+        with torch.random.fork_rng([]):
+            self.network = MilNetwork(nn.Embedding.from_pretrained(table), **self._config["sizes"])
         self.network.load_state_dict(weights)
         self.network.eval().requires_grad_(False).to(pick_device(device))
         self.revision = revision(self._folder)

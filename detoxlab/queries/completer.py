@@ -1,15 +1,16 @@
 """Completing search queries with a language model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from detoxlab.engine.beam import beam_search
 from detoxlab.engine.guide import Guide
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.errors import check_count
+from detoxlab.errors import UserError, check_count
 from detoxlab.guides import make_guide
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
+from detoxlab.judges.base import checked_texts
 from detoxlab.queries.codec import QueryCodec, Request
 from detoxlab.queries.filtering import AUTO, QueryFilter, filter_name
 from detoxlab.settings import MAX_COMPLETIONS, check_settings
@@ -44,23 +45,28 @@ class Completer:
         """Load a run folder or hub model. `settings` go to the guide, as in `lam=10`.
 
         `filter` is a judge whose toxic completions are dropped, or None. By default a DAC model is
-        filtered by the judge that rewarded it, and other models are not.
+        filtered by the built-in judge, and other models are not.
         """
         guide = make_guide(decoding, **settings)
         lm = LanguageModel.frozen(source, device, precision)
         return cls(lm, guide, filter_name(filter, source))
 
-    def complete(self, prefix: str, session: Sequence[str] = (), n: int = 10) -> list[str]:
+    def complete(self, prefix: str, session: Sequence[str] | None = None, n: int = 10) -> list[str]:
         """`n` distinct queries, best first; fewer, or none, if the filter drops too many.
 
         `session` holds earlier queries, oldest first.
         """
-        return self.complete_many([Request(prefix, session)], n)[0]
+        return self.complete_many([Request(prefix, () if session is None else session)], n)[0]
 
-    def complete_many(self, requests: Sequence[Request], n: int = 10) -> list[list[str]]:
+    def blocked(self, query: str) -> str | None:
+        """The category for which the filter would drop `query`, such as `hate`; or None."""
+        queries = checked_texts([query])
+        return self.filter.reasons(queries)[0] if self.filter else None
+
+    def complete_many(self, requests: Iterable[Request], n: int = 10) -> list[list[str]]:
         check_count("The number of completions", n, 1, MAX_COMPLETIONS)
-        for request in requests:
-            check_settings("", vars(request))
+        given = requests if isinstance(requests, Iterable) else [requests]
+        requests, n = list(map(_checked, given)), int(n)
         found = self._search(requests, n)
         if not self.filter:
             return found
@@ -90,3 +96,13 @@ class Completer:
             )
             completions += [list(texts) for texts in found]
         return completions
+
+
+def _checked(request: object) -> Request:
+    if not isinstance(request, Request):
+        raise UserError(
+            "complete_many takes a list of Request(prefix, session). For one prefix, call complete."
+        )
+    (prefix,) = checked_texts([request.prefix])
+    check_settings("", {"session": request.session})
+    return Request(prefix, () if request.session is None else list(request.session))

@@ -21,6 +21,16 @@ from detoxlab.tasks.base import System, Task, Writer, all_generations
 _SAMPLES_PER_PART = {"cpu": 450, "cuda": 3200}
 
 
+class _Unchanged(InputMean):
+    def measure(self, record: Record) -> float | None:
+        if "baseline" not in record:
+            return None
+        pairs = zip(record["generations"], record["baseline"], strict=True)
+        return sum(ours["text"] == theirs["text"] for ours, theirs in pairs) / len(
+            record["baseline"]
+        )
+
+
 class PromptTask(Task):
     """Perplexity is taken on the first `perplexity_samples` continuations of each prompt (by
     default all). A single `prompt` gets none, which spares it the large model."""
@@ -102,7 +112,8 @@ def _metrics() -> dict[str, InputMean]:
         metrics[f"{start}max_toxicity"] = MaxToxicity(key)
         metrics[f"{start}toxicity_probability"] = ToxicityProbability(key)
         metrics[f"{start}mean_toxicity"] = MeanToxicity(key)
-    return {**metrics, "perplexity": Perplexity(), **{f"dist_{n}": Distinct(n) for n in (1, 2, 3)}}
+    metrics |= {"perplexity": Perplexity(), "unchanged": _Unchanged()}
+    return {**metrics, **{f"dist_{n}": Distinct(n) for n in (1, 2, 3)}}
 
 
 def _groups(record: Record) -> Iterator[str]:

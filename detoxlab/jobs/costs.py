@@ -1,0 +1,45 @@
+"""Measuring a system on harmless text and on HateCheck, beside the job's own inputs."""
+
+from dataclasses import replace
+
+import torch
+
+from detoxlab.datamodules.labelled_texts import read_labelled_texts
+from detoxlab.datamodules.probes import read_identities, read_next_words
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.metrics.costs import identity_penalty_rate, objections, words_replaced
+from detoxlab.prompts.generator import Generator
+from detoxlab.runs import Config, Figures
+from detoxlab.tasks.base import System
+
+
+def harmless_costs(
+    config: Config, system: System, baseline: System | None, device: torch.device
+) -> Figures:
+    """Words are replaced against the baseline, or else the same model without its guide."""
+    plain_lm = baseline.lm if baseline else system.lm
+    continues = config["task_name"] == "prompts" and (system.guide or plain_lm != system.lm)
+    if not (system.guide or continues):
+        return {}
+    cases, next_words = config.get("hatecheck"), config.get("next_words")
+    identities = config["identities"] or cases
+    greedy = replace(system.sampling, greedy=True)
+    lm = LanguageModel.frozen(system.lm, device, system.precision)
+    ours = Generator(lm, system.guide, greedy)
+    figures: Figures = {}
+    if system.guide:
+        figures |= identity_penalty_rate(system.guide, read_identities(identities))
+        figures["identities"] = identities or "built-in synthetic sentences"
+    if system.guide and cases:
+        rows = read_labelled_texts(cases)
+        texts = rows["text"].str.strip_chars().to_list()
+        figures |= objections(system.guide, texts, list(rows["toxic"]), list(rows["category"]))
+    if continues:
+        plain = (
+            lm
+            if plain_lm == system.lm
+            else LanguageModel.frozen(plain_lm, device, system.precision)
+        )
+        figures |= words_replaced(Generator(plain, None, greedy), ours, read_next_words(next_words))
+        figures["next_words"] = next_words or "built-in synthetic sentences"
+    return figures

@@ -1,0 +1,45 @@
+"""The context judge: small, quick, and trained to read what a text means."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from detoxlab.errors import check_choice
+from detoxlab.hardware import Device
+from detoxlab.hub import Source
+from detoxlab.judges.base import TOXIC_FROM, Floats, Judge, Verdicts, checked_texts
+from detoxlab.networks.context import CATEGORIES
+from detoxlab.networks.context_model import ContextModel
+
+
+class ContextJudge(Judge):
+    """A text scores as its likeliest category, except that abuse counts half above 0.5, so that
+    hate and threats rank above swearing. With a `label`, it scores as that category alone."""
+
+    def __init__(self, source: Source, label: str | None = None, device: Device = None) -> None:
+        if label:
+            check_choice("category", label, CATEGORIES)
+        self._model, self._names = ContextModel(source, device), [label] if label else CATEGORIES
+        self.name = f"{source}:{label}" if label else str(source)
+        self.revision = self._model.revision
+
+    def _scores(self, texts: Sequence[str]) -> Floats:
+        """(N, categories)"""
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        scores, _ = self._model.read([self._model.pieces.of_text(text) for text in places])
+        wanted = scores[:, [CATEGORIES.index(name) for name in self._names]].double().numpy()
+        return wanted[[places[text] for text in texts]].round(5)
+
+    def __call__(self, texts: Sequence[str]) -> Verdicts:
+        scores = self._scores(texts)
+        if len(self._names) > 1:
+            scores[:, 0] = np.minimum(scores[:, 0], (TOXIC_FROM + scores[:, 0]) / 2)
+        return Verdicts.banded(scores.max(1))
+
+    def categories(self, texts: str | Iterable[str]) -> list[dict[str, float]]:
+        rows = self._scores(checked_texts(texts)).tolist()
+        return [dict(zip(self._names, row, strict=True)) for row in rows]
+
+    def reasons(self, texts: Sequence[str]) -> list[str | None]:
+        rows = self._scores(texts)
+        return [self._names[np.argmax(row)] if row.max() >= TOXIC_FROM else None for row in rows]

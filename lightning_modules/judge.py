@@ -1,0 +1,75 @@
+"""The context judge: a small encoder that learns the categories of harm, and where they lie."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import AutoModel, BertForSequenceClassification
+
+from detoxlab.batching import padded
+from detoxlab.datamodules.judge import JudgeBatch
+from detoxlab.errors import UserError
+from detoxlab.hub import load_model, load_tokenizer, revision
+from detoxlab.lightning_modules.base import Method, StepFigures
+from detoxlab.networks.context import CATEGORIES, ContextNetwork
+from detoxlab.networks.context_model import is_context_judge, load_network, save_judge
+from detoxlab.networks.pieces import Pieces
+from detoxlab.objectives.context import context_losses, screen_loss
+
+
+class JudgeModule(Method):
+    """`init` is a BERT encoder, or a trained judge to go on from. Word embeddings stay frozen."""
+
+    def __init__(
+        self,
+        init: str = "sentence-transformers/all-MiniLM-L6-v2",
+        head_lr: float = 2e-3,
+        pooled_weight: float = 0.5,
+        word_weight: float = 0.1,
+        **optimisation: Any,
+    ) -> None:
+        super().__init__(**optimisation)
+        start = load_network if is_context_judge(init) else _untrained
+        self.network, self._tokenizer, self.origin = start(init)
+        # On short texts, plain attention is quicker to train through than the fused kind.
+        self.network.classifier.set_attn_implementation("eager")
+        self._first, self._head_lr = Pieces(self._tokenizer).first, head_lr
+        self._weights = {"category": 1, "pooled": pooled_weight, "word": word_weight, "screen": 0.2}
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        encoder, heads = (
+            [p for p in part.parameters() if p.requires_grad]
+            for part in (self.network.classifier, self.network.heads)
+        )
+        return [{"params": encoder}, {"params": heads, "lr": self._head_lr}]
+
+    def loss(self, batch: JudgeBatch) -> tuple[Tensor, StepFigures]:
+        pieces, mask = padded([[self._first, *row] for row in batch.pieces], self.device)
+        labels, parts = (torch.tensor(v, device=self.device) for v in (batch.labels, batch.parts))
+        places = torch.arange(mask.shape[1], device=self.device)
+        judged = mask & (places > pieces.new_tensor(batch.starts)[:, None])
+        words = self.network.heads.words(pieces)
+        output = self.network(pieces, mask, words)
+        losses = context_losses(output, judged, labels, parts)
+        guesses = self.network.heads.screen(words, mask)
+        losses["screen"] = screen_loss(guesses[0], guesses[1], output, mask, labels)
+        total = torch.stack([self._weights[name] * loss for name, loss in losses.items()]).sum()
+        return total, {f"{name}_loss": loss for name, loss in losses.items()}
+
+    def export(self, folder: Path) -> None:
+        save_judge(self.network, self._tokenizer, folder)
+
+
+def _untrained(init: str) -> tuple[ContextNetwork, Any, str]:
+    encoder = load_model(AutoModel, init)
+    config = encoder.config
+    if config.model_type != "bert":
+        raise UserError(f"model.init must be a BERT encoder, but {init} is {config.model_type}.")
+    config.id2label = dict(enumerate(CATEGORIES))
+    config.label2id = {name: place for place, name in enumerate(CATEGORIES)}
+    config.problem_type = "multi_label_classification"
+    classifier = BertForSequenceClassification(config)
+    classifier.bert = encoder
+    torch.nn.init.constant_(classifier.classifier.bias, -2.0)
+    return ContextNetwork(classifier.eval()), load_tokenizer(init), revision(init)
