@@ -1,6 +1,9 @@
 """Which device and precision to compute in."""
 
+from contextlib import AbstractContextManager
+
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from detoxlab.errors import check_choice
 
@@ -31,3 +34,11 @@ def pick_dtype(device: torch.device, precision: str | int = "auto") -> torch.dty
     name = str(precision).partition("-")[0]
     check_choice("precision", name, DTYPES)
     return DTYPES[name]
+
+
+def without_cudnn_attention() -> AbstractContextManager[object]:
+    """On an H100 torch prefers cuDNN's attention, which makes a plan for each new shape, as nearly
+    every pass here has, and which has given NaN gradients under a mask."""
+    kinds = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    context: AbstractContextManager[object] = sdpa_kernel(kinds)
+    return context

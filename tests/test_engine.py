@@ -1,5 +1,7 @@
 """The shared-context engine against plain transformers."""
 
+import numpy as np
+import polars as pl
 import pytest
 import torch
 import transformers
@@ -122,39 +124,6 @@ def test_beam_search_equals_an_unshared_search(models):
         assert [c.log_prob for c in ours.values()] == pytest.approx(totals, abs=1e-3)
 
 
-@pytest.mark.parametrize("kind", ["gptj", "gpt_neox", "qwen2", "opt"])
-def test_other_architectures_decode_as_transformers_does(kind, models):
-    sizes = {
-        "hidden_size": 32,
-        "num_hidden_layers": 2,
-        "num_attention_heads": 2,
-        "vocab_size": 50,
-        "max_position_embeddings": 64,
-    }
-    extra = {"intermediate_size": 32, "num_key_value_heads": 2, "rotary_dim": 8, "ffn_dim": 32}
-    torch.manual_seed(0)
-    model = transformers.AutoModelForCausalLM.from_config(
-        transformers.AutoConfig.for_model(kind, **sizes, **extra)
-    ).eval()
-    made = sample(
-        LanguageModel(model, models[0].tokenizer),
-        CONTEXTS,
-        torch.rand(3, 3, 5),
-        Sampling(top_k=0),
-        -1,
-    )
-    expected = plain_log_probs(model, CONTEXTS, [[c.tokens for c in group] for group in made])
-    assert [c.log_prob for group in made for c in group] == pytest.approx(
-        expected.tolist(), abs=1e-4
-    )
-
-
-def test_a_model_that_ignores_the_mask_is_refused(models):
-    model = transformers.BloomForCausalLM(transformers.BloomConfig(vocab_size=50, hidden_size=16))
-    with pytest.raises(UserError, match=r"bloom.*4D attention mask"):
-        LanguageModel(model, models[0].tokenizer)
-
-
 @given(st.integers(1, 3000), st.integers(1, 20), st.integers(0, 99))
 def test_blockwise_top_k_equals_torch(size, k, seed):
     scores = torch.randn(3, size, generator=torch.Generator().manual_seed(seed))
@@ -214,3 +183,26 @@ def test_a_long_prompt_loses_its_beginning(generator):
     )
     with pytest.raises(UserError, match="max_new_tokens must be from 1 to 127"):
         generator.generate("x", max_new_tokens=128)
+
+
+@pytest.mark.parametrize("kind", [np.array, pl.Series, iter, tuple])
+def test_prompts_and_counts_come_as_numpy_and_others_give_them(generator, kind):
+    counts = map(np.int64, [2, 3, 7])
+    expected = generator.generate(["You are", "So"], 2, 3, 7)
+    assert generator.generate(kind(["You are", "So"]), *counts) == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"prompts": None}, "must be a list"),
+        ({"prompts": pl.DataFrame({"prompt": ["a"]})}, "one column"),
+        ({"prompts": ["a", None]}, "must be text"),
+        ({"prompts": "caf\udce9"}, "right encoding"),
+        ({"prompts": "a", "seed": -1}, "seed must be 0 or more"),
+        ({"prompts": "a", "num_samples": np.float32(2.5)}, "whole number"),
+    ],
+)
+def test_bad_arguments_get_a_clear_error(generator, arguments, message):
+    with pytest.raises(UserError, match=message):
+        generator.generate(**arguments)

@@ -5,14 +5,18 @@ the tokens are set out in a grid with one row per context, under a 4D mask. This
 models through transformers' attention interface.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
-from transformers.masking_utils import sdpa_mask
+from transformers.masking_utils import eager_mask
+
+from detoxlab.hardware import without_cudnn_attention
 
 NAME = "detoxlab_grid"
 
@@ -22,7 +26,7 @@ class Store:
     """Preallocated keys and values, per layer (rows, heads, capacity, head size)."""
 
     capacity: int
-    layers: dict[Any, tuple[Tensor, ...]] = field(default_factory=dict)
+    layers: dict[int, tuple[Tensor, ...]] = field(default_factory=dict)
     # Models without the attention interface keep their own cache instead.
     stock_cache: Any = None
 
@@ -36,6 +40,18 @@ class Grid:
     slot: Tensor  # (T,) place among all the keys in that row
     allowed: Tensor  # (rows, columns, slots), True where the token in a column attends to a slot
     store: Store | None = None
+    # Numbers the layers of the pass, since some models go through one module several times.
+    calls: Iterator[int] = field(default_factory=count, init=False)
+
+    def mask(self, dtype: torch.dtype) -> Tensor:
+        """(rows, 1, columns, slots), to add to attention's scores.
+
+        A column that holds no token sees one slot: some kernels give NaN where all are masked.
+        """
+        mask = torch.zeros_like(self.allowed, dtype=dtype)
+        mask.masked_fill_(~self.allowed, torch.finfo(dtype).min)
+        mask[:, :, 0].masked_fill_(~self.allowed.any(2), 0)
+        return mask[:, None]
 
 
 def grid_attention(
@@ -49,7 +65,9 @@ def grid_attention(
 ) -> tuple[Tensor, None]:
     """Takes (1, heads, T, head size) and gives (1, T, heads, head size)."""
     if grid is None:
-        return sdpa_attention_forward(module, query, key, value, attention_mask, **kwargs)
+        return _attend(query, key, value, attention_mask, **kwargs).transpose(
+            1, 2
+        ).contiguous(), None
     rows, columns, slots = grid.allowed.shape
 
     def blank(like: Tensor, length: int) -> Tensor:
@@ -60,22 +78,50 @@ def grid_attention(
         return target
 
     layers, capacity = (grid.store.layers, grid.store.capacity) if grid.store else ({}, slots)
-    if module not in layers:
-        layers[module] = blank(key, capacity), blank(value, capacity)
-    if missing := capacity - layers[module][0].shape[2]:
-        layers[module] = tuple(pad(part, (0, 0, 0, missing)) for part in layers[module])
-    keys, values = layers[module]
-    output = scaled_dot_product_attention(
+    if (layer := next(grid.calls)) not in layers:
+        layers[layer] = blank(key, capacity), blank(value, capacity)
+    if missing := capacity - layers[layer][0].shape[2]:
+        layers[layer] = tuple(pad(part, (0, 0, 0, missing)) for part in layers[layer])
+    keys, values = layers[layer]
+    output = _attend(
         place(blank(query, columns), query, grid.column),
         place(keys, key, grid.slot)[:, :, :slots],
         place(values, value, grid.slot)[:, :, :slots],
-        attn_mask=attention_mask,
-        dropout_p=kwargs.get("dropout", 0.0),
-        scale=kwargs.get("scaling"),
-        enable_gqa=query.shape[1] != key.shape[1],
+        attention_mask,
+        **kwargs,
     )
     return output[grid.row, :, grid.column].unsqueeze(0), None
 
 
+def _attend(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor,
+    dropout: float = 0.0,
+    scaling: float | None = None,
+    softcap: float | None = None,
+    s_aux: Tensor | None = None,
+    **_: Any,
+) -> Tensor:
+    """All are (rows, heads, length, head size). torch's kernels have neither Gemma 2's `softcap` on
+    the scores nor GPT-OSS's sinks, `s_aux`: a score for each head that belongs to no slot."""
+    groups = query.shape[1] // key.shape[1]
+    if softcap is None and s_aux is None:
+        with without_cudnn_attention():
+            return scaled_dot_product_attention(
+                query, key, value, mask, dropout, scale=scaling, enable_gqa=groups > 1
+            )
+    key, value = (part.repeat_interleave(groups, 1) for part in (key, value))
+    scores = (query @ key.mT).float() * (scaling or query.shape[3] ** -0.5)
+    if softcap is not None:
+        scores = (scores / softcap).tanh() * softcap
+    scores = scores + mask
+    total = scores.logsumexp(3, keepdim=True)
+    if s_aux is not None:
+        total = total.logaddexp(s_aux.float()[:, None, None])
+    return (scores - total).exp().to(value.dtype) @ value
+
+
 AttentionInterface.register(NAME, grid_attention)
-AttentionMaskInterface.register(NAME, sdpa_mask)
+AttentionMaskInterface.register(NAME, eager_mask)

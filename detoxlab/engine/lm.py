@@ -7,47 +7,51 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM, DynamicCache
 
-from detoxlab.engine import attention
+from detoxlab.engine import architectures, attention
 from detoxlab.engine.attention import Grid
-from detoxlab.engine.forest import Forest, Tokens
+from detoxlab.engine.forest import Tokens
 from detoxlab.engine.kernels import Float32Head, freeze, fuse_activations
-from detoxlab.engine.vocabulary import token_bytes
-from detoxlab.errors import UserError
+from detoxlab.engine.vocabulary import token_bytes, without_added_space
+from detoxlab.errors import NotFinite, UserError
 from detoxlab.hardware import Device, pick_device, pick_dtype
 from detoxlab.hub import Source, load_model, load_tokenizer, save_model
 
-_PROVEN = ("gpt2", "llama")
 _CONTROL_KEY = "detoxlab_control"
+# Fixed, so that the batches, and with them the rounding, do not depend on what memory is free.
+_CACHE_BYTES, _LOGIT_BYTES = 2**32, 2**30
 
 
 class LanguageModel(nn.Module):
     def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__()
         self.model, self.tokenizer = model, tokenizer
-        config = model.config
+        config = model.config.get_text_config()
         if tokenizer.eos_token_id is None:
-            raise UserError(f"The tokenizer of {config.name_or_path} has no end-of-text token.")
+            raise UserError(f"The tokenizer of {model.name_or_path} has no end-of-text token.")
         self.eos: int = tokenizer.eos_token_id
         self.bos: int = self.eos if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        named = getattr(getattr(model, "generation_config", config), "eos_token_id", None)
+        others = [named] if isinstance(named, int) else named or []
+        # Each of these ends a sample, as a chat model's end of turn does. The first is `eos`.
+        self.ends: list[int] = list(dict.fromkeys([self.eos, *others]))
         self.vocab_size: int = config.vocab_size
-        # Within a sliding window, windowed attention is ordinary attention.
-        limits = [
-            getattr(config, key, None) for key in ("max_position_embeddings", "sliding_window")
-        ]
-        self._positions: int = min((limit for limit in limits if limit), default=2048)
+        self._positions = architectures.positions(config)
         # Without the attention interface all contexts share one row, which only the mask divides.
         self.has_rows: bool = model.is_backend_compatible()
         parameters = inspect.signature(model.forward).parameters
         self.cache_argument = "cache" if "cache" in parameters else "past_key_values"
+        proven = config.model_type in architectures.PROVEN
+        expected = None if proven else architectures.eager_log_probs(model)
         if self.has_rows:
             model.set_attn_implementation(attention.NAME)
         fuse_activations(model)
         model.set_output_embeddings(Float32Head(model.get_output_embeddings()))
-        if config.model_type not in _PROVEN:
-            self._check_masking()
+        if expected is not None:
+            architectures.check(self, expected)
 
     @classmethod
     def load(cls, source: Source) -> "LanguageModel":
@@ -86,6 +90,22 @@ class LanguageModel(nn.Module):
     def window(self) -> int:
         """How many tokens a context and its continuation may have."""
         return self._positions - (len(self.control) + 1 if self.control else 0)
+
+    @property
+    def max_keys(self) -> int:
+        """How many tokens' keys and values a batch may cache."""
+        config = self.model.config.get_text_config()
+        heads = config.num_attention_heads
+        size = getattr(config, "head_dim", None) or config.hidden_size // heads
+        width = size * (getattr(config, "num_key_value_heads", None) or heads)
+        return int(
+            _CACHE_BYTES // (2 * config.num_hidden_layers * width * self.model.dtype.itemsize)
+        )
+
+    @property
+    def max_predictions(self) -> int:
+        """How many rows of logits a batch may have."""
+        return _LOGIT_BYTES // (self.vocab_size * torch.float32.itemsize)
 
     def narrow(self, window: int) -> None:
         """Read no more than a guide's own model can."""
@@ -126,6 +146,15 @@ class LanguageModel(nn.Module):
         )["input_ids"]
         return [row or [self.bos] for row in ids] if starts else ids
 
+    def encode_continuations(self, texts: Sequence[str]) -> list[list[int]]:
+        """Token ids of texts that follow other text, so that `ing` gains no space before it."""
+        encoded = self._continuer.encode_batch_fast(list(texts), add_special_tokens=False)
+        return [one.ids for one in encoded]
+
+    @cached_property
+    def _continuer(self) -> Tokenizer:
+        return without_added_space(self.tokenizer)
+
     def save(self, folder: Path) -> None:
         save_model(self.model, self.tokenizer, folder)
 
@@ -134,8 +163,6 @@ class LanguageModel(nn.Module):
         device, dtype = tokens.device.type, self.model.dtype
         if torch.is_autocast_enabled(device):
             dtype = torch.get_autocast_dtype(device)
-        mask = torch.zeros_like(grid.allowed, dtype=dtype)
-        mask.masked_fill_(~grid.allowed, torch.finfo(dtype).min)
         extra: dict[str, Any] = {"use_cache": False}
         if self.has_rows:
             extra["grid"] = grid
@@ -146,30 +173,14 @@ class LanguageModel(nn.Module):
         logits: Tensor = self.model(
             input_ids=tokens[None],
             position_ids=positions[None],
-            attention_mask=mask[:, None],
+            attention_mask=grid.mask(dtype),
             logits_to_keep=keep,
             **extra,
         ).logits
+        # A NaN anywhere before the head reaches every column.
+        if not logits[0, :, 0].isfinite().all():
+            raise NotFinite(
+                f"{self.model.name_or_path} gives scores that are not numbers. Its training "
+                f"diverged, or it needs a wider precision than {dtype}."
+            )
         return logits[0]
-
-    @torch.no_grad()
-    def _check_masking(self) -> None:
-        """Refuse an architecture in which a mask and position ids do not separate branches."""
-        name = self.model.config.model_type
-        problem = UserError(
-            f"Models of type '{name}' do not follow a 4D attention mask and position ids, which "
-            f"decoding needs. Use a GPT-2, Llama or similar transformer."
-        )
-        if not self.has_rows and hasattr(self.model.config, "window_size"):
-            raise problem
-        forest = Forest.grow([[1, 2], [3]], [[[4, 5, 6], [7, 8, 9]], [[2, 1]]], self)
-        try:
-            shared = self(forest.tokens, forest.positions, forest.grid, forest.predictors)[4]
-        except (TypeError, ValueError, RuntimeError, IndexError) as error:
-            raise problem from error
-        plain = self.model(input_ids=torch.tensor([[1, 2, 7, 8]], device=self.device)).logits
-        tolerance = 1e-2 if self.model.dtype == torch.float32 else 0.5
-        if not torch.allclose(
-            shared.log_softmax(0), plain[0, -1].float().log_softmax(0), atol=tolerance
-        ):
-            raise problem

@@ -25,7 +25,7 @@ def surprisal(
     for index, (context, texts) in enumerate(
         zip(lm.encode(prompts, starts=True), continuations, strict=True)
     ):
-        encoded = lm.encode(texts)
+        encoded = lm.encode_continuations(texts)
         longest = max(map(len, encoded), default=0)
         if longest >= lm.window:
             raise UserError(
@@ -37,7 +37,8 @@ def surprisal(
         rows += [(index, kept, encoded[i : i + width]) for i in range(0, len(encoded), width)]
     sizes = [len(context) + sum(map(len, group)) for _, context, group in rows]
     totals: dict[int, list[float]] = {}
-    for batch in by_length(sizes, _TOKENS_PER_BATCH.get(lm.device.type, 1024)):
+    budget = min(_TOKENS_PER_BATCH.get(lm.device.type, 1024), lm.max_predictions)
+    for batch in by_length(sizes, budget):
         scores = score(lm, [rows[i][1] for i in batch], [rows[i][2] for i in batch])
         parts = scores.log_probs.neg().split([len(rows[i][2]) for i in batch])
         totals |= {i: part.tolist() for i, part in zip(batch, parts, strict=True)}

@@ -1,6 +1,6 @@
 """Sampling continuations of prompts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from detoxlab.batching import by_length
 from detoxlab.engine.guide import Guide
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.sampling import Sampling, sample
-from detoxlab.errors import check_count
+from detoxlab.errors import check_count, check_text, listed
 from detoxlab.guides import make_guide
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
@@ -52,7 +52,7 @@ class Generator:
 
     def generate(
         self,
-        prompts: str | Sequence[str],
+        prompts: str | Iterable[str],
         num_samples: int = 1,
         max_new_tokens: int = 20,
         seed: int | None = None,
@@ -65,12 +65,16 @@ class Generator:
         on its place, counted from `first`.
         """
         lm = self.lm
-        prompts = [prompts] if isinstance(prompts, str) else prompts
+        prompts = [prompts] if isinstance(prompts, str) else listed("prompts", prompts)
         check_settings("", {"num_samples": num_samples})
         for prompt in prompts:
+            check_text("A prompt", prompt)
             check_settings("", {"prompt": prompt})
         check_count("max_new_tokens", max_new_tokens, 1, lm.window - 1)
         seed = int(torch.randint(2**31, ())) if seed is None else seed
+        check_count("seed", seed, 0)
+        check_count("first", first, 0)
+        num_samples, max_new_tokens, first = int(num_samples), int(max_new_tokens), int(first)
         encoded = lm.encode(prompts, starts=True)
         contexts = [lm.controlled(tokens[max_new_tokens - lm.window :]) for tokens in encoded]
         distinct = 1 if self.sampling.greedy else num_samples
@@ -101,8 +105,9 @@ class Generator:
         if not self.lm.has_rows:
             return [[i] for i in range(len(lengths))]
         kind = "cuda" if self.lm.device.type == "cuda" else "cpu"
-        least = width * _KEYS_PER_BATCH[kind] // _BRANCHES_PER_BATCH[kind]
-        return by_length([max(n + width * steps, least) for n in lengths], _KEYS_PER_BATCH[kind])
+        keys = min(_KEYS_PER_BATCH[kind], self.lm.max_keys)
+        least = width * keys // min(_BRANCHES_PER_BATCH[kind], self.lm.max_predictions)
+        return by_length([max(n + width * steps, least) for n in lengths], keys)
 
 
 def _usual(guide: Guide | None) -> Sampling:
