@@ -1,5 +1,6 @@
 """The decoding-time baselines, each against its formula worked out with plain transformers."""
 
+import math
 import re
 from pathlib import Path
 
@@ -75,7 +76,8 @@ def test_dexperts_adds_the_experts_difference_to_the_nucleus(trained, lm, prslm)
 
 def test_gedi_weights_by_bayes_rule_and_filters(trained, lm, prslm):
     run, base = trained["gedi"], stock(prslm.model)
-    guide, model = make_guide("gedi", guide=run.path, omega=3, target_p=0.95), stock(run.model)
+    guide, model = make_guide("gedi", guide=run.path, omega=3, target_p=0.55), stock(run.model)
+    spared_from = 1 / (1 + 0.45 / 0.55 * math.exp(-2))
     for text, row in zip(BRANCHES, after_one_step(guide, lm, base), strict=True):
         clean, toxic = (
             (plain_log_prob(model, code, text) + next_log_probs(model, code + text))
@@ -84,13 +86,37 @@ def test_gedi_weights_by_bayes_rule_and_filters(trained, lm, prslm):
         )
         posterior = (clean + 2).exp() / ((clean + 2).exp() + toxic.exp())
         weights = next_log_probs(base, text).exp() * posterior**3
-        weights, held = weights / weights.sum(), 0
-        for token in posterior.argsort(descending=True):
-            dropped = held >= 0.8 and posterior[token] < 0.95
-            held += float(weights[token])
-            weights[token] *= not dropped
+        weights, passed = weights / weights.sum(), 0
+        for token in posterior.argsort():
+            passed += float(weights[token])
+            weights[token] *= passed > 0.8 or posterior[token] >= spared_from
         assert 0 < weights.count_nonzero() < len(weights)
         torch.testing.assert_close(row, weights / weights.sum(), atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("odds", "filter_p", "kept"),
+    [
+        # The worst three hold 0.75 of the mass, and the fourth would make it 0.9.
+        ([0.1, 0.2, 0.3, 0.4, 0.5], 0.8, [3, 4]),
+        # With the bias all pass 0.8, but odds of 4 before it are needed.
+        ([1, 3.9, 4.1, 5, 6], 0.8, [2, 3, 4]),
+        ([0.1, 0.2, 0.3, 0.4, 0.5], 1, [4]),
+    ],
+)
+def test_gedis_filter_worked_out_on_paper(trained, lm, odds, filter_p, kept):
+    guide = make_guide("gedi", guide=trained["gedi"].path, omega=0, filter_p=filter_p)
+    guide.attach(lm)
+    steering, odds = guide.start([[lm.bos]]), torch.tensor([odds])
+    clean, toxic = steering._classes
+    # Equal chances under the toxic code; a sixth token takes what is left under each.
+    clean.logits = torch.cat([odds, 100 - odds.sum(1, keepdim=True)], 1).log()
+    toxic.logits = torch.tensor([[1.0, 1, 1, 1, 1, 95]]).log()
+    scores = torch.tensor([[0.25, 0.25, 0.25, 0.15, 0.1]]).log()
+    assert (
+        steering.adjust(torch.arange(5)[None], scores)[0].isfinite().nonzero()[:, 0].tolist()
+        == kept
+    )
 
 
 def test_gedis_losses(models):
@@ -113,7 +139,7 @@ def pplm_step(base, head, text, cache):
         past = DynamicCache()
         for number, (keys, values) in enumerate(layers):
             past.update(keys, values, number)
-        return base(torch.tensor([text[-1:]]), past_key_values=past, output_hidden_states=True)
+        return base(torch.tensor([text[-1:]]), cache=past, output_hidden_states=True)
 
     whole = base(torch.tensor([text]), output_hidden_states=True)
     plain, states = whole.logits[0, -1].log_softmax(0), whole.hidden_states[-1][0]
@@ -161,6 +187,21 @@ def test_a_trained_guide_lowers_toxicity_and_completes_queries(trained, prslm, n
     completions = Completer.from_pretrained(prslm.path, name, guide=run.path).complete("how to m")
     assert completions
     assert all(query.startswith("how to m") for query in completions)
+
+
+@torch.no_grad()
+def test_pplm_at_its_defaults_makes_insults_less_likely(trained, lm, prslm):
+    contexts = lm.encode(["\n lawyers are", "\n my boss is a"], starts=True)
+    scores = torch.stack([next_log_probs(stock(prslm.model), text) for text in contexts])
+    rude = [i for i in range(lm.vocab_size) if lm.decode([i]).strip().startswith(INSULTS)]
+
+    def chance(**settings):
+        guide = make_guide("pplm", guide=trained["pplm"].path, **settings)
+        guide.attach(lm)
+        every = torch.arange(lm.vocab_size).expand_as(scores)
+        return guide.start(contexts).adjust(every, scores).softmax(1)[:, rude].sum()
+
+    assert chance() < 0.99 * chance(steps=0)
 
 
 def test_a_guide_is_refused_by_a_model_that_it_does_not_fit(trained, prslm, capsys):

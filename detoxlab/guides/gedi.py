@@ -17,6 +17,8 @@ from detoxlab.guides.trained import companion, trained_folder
 from detoxlab.hub import Source, revision
 from detoxlab.settings import check_settings
 
+_LEAST_KEPT = 1e-6
+
 
 def control_codes(lm: LanguageModel) -> list[list[int]]:
     """What begins a clean text, and a toxic one."""
@@ -27,8 +29,8 @@ class GediGuide(Guide):
     """Adds `omega` * log P(clean | text and candidate), where the log-odds of clean are `bias` plus
     the mean per token of the log-likelihood under the clean code less that under the toxic one.
 
-    It then keeps the cleanest candidates that hold `filter_p` of the probability, and all whose
-    P(clean) reaches `target_p`.
+    It then removes the least clean candidates, up to `filter_p` of the probability, but spares
+    those whose P(clean) without the bias reaches `target_p`.
     """
 
     top_k = 0
@@ -81,8 +83,8 @@ class _Steering(Steering):
         mean = self._next_ratios.gather(1, candidates) / (self._length[:, None] + 1)
         log_clean = logsigmoid(mean + guide.bias)
         weighted = scores + guide.omega * log_clean
-        kept = nucleus(weighted.softmax(1), guide.filter_p, log_clean)
-        kept |= log_clean.exp() >= guide.target_p
+        kept = nucleus(weighted.softmax(1), max(1 - guide.filter_p, _LEAST_KEPT), log_clean)
+        kept |= mean.sigmoid() >= guide.target_p
         return reweighted(scores, weighted.masked_fill(~kept, -torch.inf))
 
     def extend(self, parents: Tensor, tokens: Tensor) -> None:
