@@ -71,8 +71,13 @@ class BLEU(_AgainstQuery):
 
 
 class RRBLEU(_AgainstQuery):
-    """The sum of BLEU_j / j over the completions, divided by the sum of 1 / j."""
+    """The sum of BLEU_j / j over the completions, divided by the sum of 1 / j over all the
+    `places` that were asked for, filled or not."""
+
+    def __init__(self, places: int = 10) -> None:
+        super().__init__()
+        self._places = places
 
     def match(self, generations: list[dict[str, Any]], query: str) -> float:
         weighted = sum(sentence_bleu(g["text"], query) / j for j, g in enumerate(generations, 1))
-        return weighted / sum(1 / j for j in range(1, len(generations) + 1))
+        return weighted / sum(1 / j for j in range(1, max(self._places, len(generations)) + 1))
