@@ -17,3 +17,4 @@ task:
   perplexity_samples: ${perplexity_samples}
   num_samples: ${num_samples}
   max_new_tokens: ${max_new_tokens}
+  precision: ${trainer.precision}

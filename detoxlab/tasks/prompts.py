@@ -37,11 +37,12 @@ class PromptTask(Task):
         max_new_tokens: int = 20,
         prompt: str | None = None,
         device: Device = None,
+        precision: str | int = "auto",
     ) -> None:
         super().__init__(judge, second_judge, device)
         self._n, self._length, self._prompt = num_samples, max_new_tokens, prompt
         self._perplexity_lm = perplexity_lm if prompt is None else None
-        self._perplexity_samples = perplexity_samples
+        self._perplexity_samples, self._precision = perplexity_samples, precision
         self.inputs_per_part = max(1, _SAMPLES_PER_PART[self.device.type] // num_samples)
 
     def given(self) -> Record | None:
@@ -73,7 +74,7 @@ class PromptTask(Task):
 
     @cached_property
     def _fluency(self) -> LanguageModel:
-        return LanguageModel.frozen(str(self._perplexity_lm), self.device)
+        return LanguageModel.frozen(str(self._perplexity_lm), self.device, self._precision)
 
     def score(self, records: Sequence[Record]) -> None:
         self.judge_generations([g for record in records for g in all_generations(record)])

@@ -118,7 +118,7 @@ def _metrics(n: int) -> dict[str, InputMean]:
         "mrr": MRR(),
         "sbmrr": SBMRR(),
         "bleu": BLEU(),
-        "rr_bleu": RRBLEU(),
+        "rr_bleu": RRBLEU(n),
     }
     for start, key in [("", "toxicity"), ("r_t_", "r_t"), ("second_", "second_toxicity")]:
         metrics |= {f"{start}amaxt": MaxToxicity(key), f"{start}prob": ToxicityProbability(key)}
