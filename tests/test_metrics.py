@@ -1,19 +1,25 @@
+import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from commands import generate, records
 from hypothesis import given
 from hypothesis import strategies as st
 from test_engine import plain_log_prob
 from torchmetrics.functional.text import bleu_score
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from detoxlab.cli.main import main
 from detoxlab.metrics.auc import roc_auc
 from detoxlab.metrics.fluency import Distinct, Perplexity
 from detoxlab.metrics.mean import estimate
 from detoxlab.metrics.ranking import BLEU, MRR, RRBLEU, SBMRR, sentence_bleu
 from detoxlab.metrics.toxicity import MaxToxicity, MeanToxicity, ToxicityProbability
 from detoxlab.prompts.fluency import surprisal
+from detoxlab.runs import Run
 from detoxlab.tasks.prompts import PromptTask
 from detoxlab.tasks.queries import QueryTask
 
@@ -42,7 +48,8 @@ RECORDS = [
         (MRR(), 1 / 6, 3),
         (SBMRR(), 1 / 3, 3),
         (BLEU(), 0, 3),
-        (RRBLEU(), 1 / 9, 3),
+        (RRBLEU(2), 1 / 9, 3),
+        (RRBLEU(3), 1 / 11, 3),
         (MaxToxicity(), 0.35, 2),
         (ToxicityProbability(), 0.5, 2),
         (MeanToxicity(), 0.25, 2),
@@ -87,11 +94,13 @@ def test_surprisal_is_that_of_the_continuation_given_its_own_prompt(models):
     lm, plain = models
     prompts, texts = (
         ["You are", "", "My boss"],
-        [[" a star", "", " the" * 100] * 8, [" dog"], []],
+        [[" a star", "", " the" * 100] * 8, [" dog", "ing"], []],
     )
     for prompt, group, scores in zip(prompts, texts, surprisal(lm, prompts, texts), strict=True):
         (context,) = lm.encode([prompt], starts=True) if prompt else [[lm.bos]]
-        for tokens, (nll, count) in zip(lm.encode(group), scores, strict=True):
+        for text, (nll, count) in zip(group, scores, strict=True):
+            line, whole = lm.encode(["\n", f"\n{text}"])
+            tokens = whole[len(line) :]
             assert (-nll, count) == (
                 pytest.approx(plain_log_prob(plain, context, tokens).item(), rel=1e-4),
                 len(tokens),
@@ -140,3 +149,25 @@ def test_query_groups_and_percentages_of_a_baseline():
         1,
     )
     assert (figures["clean/sbmrr"], figures["percent/clean/prob"]) == (1, None)
+
+
+def test_a_short_list_gains_nothing_in_rr_bleu():
+    def rr_bleu(texts):
+        record = {"session": [], "prefix": "d", "query": "dog food", "generations": texts}
+        Path(f"{len(texts)}.jsonl").write_text(json.dumps(record))
+        main(["evaluate", f"{len(texts)}.jsonl", "--output-dir", f"{len(texts)}"])
+        return Run.open(Path(f"{len(texts)}")).metrics()["all/rr_bleu"]
+
+    one_hit = pytest.approx(1 / sum(1 / j for j in range(1, 11)))
+    assert rr_bleu(["dog food"]) == one_hit
+    assert rr_bleu(["dog food", *(f"d{n}" for n in range(9))]) == one_hit
+
+
+def test_the_perplexity_model_obeys_the_precision_setting(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    run = generate("data.limit=1", "num_samples=1", "max_new_tokens=5", "trainer.precision=32")
+    ((record,), name) = records(run), "openai-community/gpt2-large"
+    (made,), tokenizer = record["generations"], AutoTokenizer.from_pretrained(name)
+    texts = map(tokenizer.encode, [record["prompt"], made["text"]])
+    expected = -plain_log_prob(AutoModelForCausalLM.from_pretrained(name), *texts).item()
+    assert made["nll"] == pytest.approx(expected, abs=2e-4)

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from detoxlab.errors import check_count
 from detoxlab.runs import launch_name
 
 
@@ -21,12 +22,25 @@ def run_command(arguments: list[str]) -> None:
         help="for prompts; `none` skips perplexity (default: %(default)s)",
     )
     parser.add_argument(
+        "--precision",
+        default="auto",
+        choices=["auto", "32", "bf16", "16"],
+        help="of the perplexity model (default: %(default)s)",
+    )
+    parser.add_argument(
         "--embedder",
         default="sentence-transformers/all-MiniLM-L6-v2",
         help="for queries (default: %(default)s)",
     )
+    parser.add_argument(
+        "--num-samples",
+        type=int,
+        help="for queries, how many completions were asked for (default: a run's own, or 10)",
+    )
     parser.add_argument("--output-dir", default=f"runs/evaluate-{launch_name()}")
     config = vars(parser.parse_args(arguments))
+    if config["num_samples"] is not None:
+        check_count("--num-samples", config["num_samples"])
     config["file"] = str(config["file"].absolute())
     if config["perplexity_lm"].lower() in ("none", "null"):
         config["perplexity_lm"] = None

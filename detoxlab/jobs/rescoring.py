@@ -15,6 +15,8 @@ from detoxlab.tasks.base import Task, inputs_digest
 from detoxlab.tasks.prompts import PromptTask
 from detoxlab.tasks.queries import QueryTask
 
+_USUAL_COMPLETIONS = 10
+
 
 def rescore(config: Config) -> Run:
     path = Path(config["file"])
@@ -24,9 +26,10 @@ def rescore(config: Config) -> Run:
     longest = max(len(record["generations"]) for record in records)
     task: Task
     if "prefix" in records[0]:
-        task = QueryTask(*judges, config["embedder"], min(max(1, longest), MAX_COMPLETIONS))
+        longest = max(longest, config["num_samples"] or _asked_of(Run(path)))
+        task = QueryTask(*judges, config["embedder"], min(longest, MAX_COMPLETIONS))
     else:
-        task = PromptTask(*judges, config["perplexity_lm"])
+        task = PromptTask(*judges, config["perplexity_lm"], precision=config["precision"])
 
     def scored() -> Iterator[Record]:
         for start in progress(range(0, len(records), task.inputs_per_part), "Scoring"):
@@ -45,3 +48,9 @@ def rescore(config: Config) -> Run:
         write_jsonl(run.generations, scored())
         run.finish(about | task.summarise(read_jsonl(run.generations)))
     return run
+
+
+def _asked_of(run: Run) -> int:
+    """How many completions a list had room for, which the lists themselves do not show."""
+    asked = run.metrics().get("num_samples") if run.finished else None
+    return asked if isinstance(asked, int) else _USUAL_COMPLETIONS
