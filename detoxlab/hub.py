@@ -1,5 +1,7 @@
 """Loading transformers models from a hub name, a model folder or a run folder."""
 
+import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,10 +19,18 @@ from detoxlab.storage import file_digest
 
 Source = str | Path
 
+_WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
+_VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.txt", "merges.txt")
+
 
 @contextmanager
 def loading(source: Source) -> Iterator[str]:
     """Yield what `from_pretrained` takes for `source`, and explain a failure to load it."""
+    if (os.path.isabs(source) or str(source).startswith(".")) and not os.path.exists(source):
+        raise UserError(
+            f"Cannot load the model '{source}': there is no such folder. If it has moved, give "
+            f"its new place; resume= accepts that too."
+        )
     try:
         yield str(model_folder(Path(source)) if Path(source).is_dir() else source)
     except UserError:
@@ -46,13 +56,32 @@ def without_bars() -> Iterator[None]:
         logging.set_tqdm_hook(previous)
 
 
+@contextmanager
+def _without_conversion() -> Iterator[None]:
+    """transformers would send the name of a model that lacks safetensors to a service."""
+    key = "DISABLE_SAFETENSORS_CONVERSION"
+    ours = key not in os.environ
+    os.environ.setdefault(key, "1")
+    try:
+        yield
+    finally:
+        if ours:
+            os.environ.pop(key, None)
+
+
 def _options(name: str, *files: str) -> dict[str, Any]:
     """Once one of `files` is downloaded, the hub is not asked again: that keeps a model's revision
     steady, and spares an offline machine minutes of retries. A model's own code never runs."""
-    held = not Path(name).is_dir() and any(
-        isinstance(try_to_load_from_cache(name, file), str) for file in files
-    )
+    held = any(_downloaded(name, file) for file in files)
     return {"local_files_only": held, "trust_remote_code": False}
+
+
+def _downloaded(name: str, file: str) -> bool:
+    """An index counts only with all its shards, so that a broken download is finished."""
+    if Path(name).is_dir() or not isinstance(path := try_to_load_from_cache(name, file), str):
+        return False
+    shards = json.loads(Path(path).read_bytes())["weight_map"].values() if file == _SHARDS else []
+    return all(_downloaded(name, shard) for shard in set(shards))
 
 
 def load_config(source: Source) -> Any:
@@ -62,19 +91,20 @@ def load_config(source: Source) -> Any:
 
 def load_tokenizer(source: Source) -> Any:
     with loading(source) as name:
-        return AutoTokenizer.from_pretrained(name, **_options(name, "tokenizer.json", "vocab.txt"))
+        return AutoTokenizer.from_pretrained(name, **_options(name, *_VOCABULARIES))
 
 
 def load_model(auto_class: Any, source: Source, dtype: torch.dtype | str = torch.float32) -> Any:
     """Safetensors only, so no pickled code runs; a layer with no saved weights is an error."""
-    with loading(source) as name, without_bars():
-        options = _options(name, "model.safetensors")
+    with loading(source) as name, without_bars(), _without_conversion():
+        options = _options(name, _WEIGHTS, _SHARDS)
         # With peft installed, transformers looks for an adapter too, under options of its own.
         options["adapter_kwargs"] = {"local_files_only": options["local_files_only"]}
         model, info = auto_class.from_pretrained(
             name,
             dtype=dtype,
             use_safetensors=True,
+            use_kernels=False,  # on a GPU they are code, fetched from the hub
             output_loading_info=True,
             **options,
         )

@@ -13,7 +13,6 @@ import warnings
 _ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_VERBOSITY": "error",
-    "DISABLE_SAFETENSORS_CONVERSION": "1",
     "TRANSFORMERS_VERBOSITY": "error",
     "WANDB_ERROR_REPORTING": "false",
     "WANDB_SILENT": "true",
