@@ -12,3 +12,6 @@ hydra:
   sweep:
     dir: ${output_dir}
     subdir: .
+  callbacks:
+    sweep_folder:
+      _target_: detoxlab.cli.sweeps.SweepFolder

@@ -14,7 +14,7 @@ stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def notice(message: str) -> None:
-    stderr.print(message)
+    stderr.print("\n".join(map(printable, message.split("\n"))))
 
 
 def progress(items: Sequence[T], description: str) -> Iterator[T]:

@@ -1,6 +1,7 @@
 """Which device and precision to compute in."""
 
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -11,9 +12,13 @@ DTYPES = {"32": torch.float32, "bf16": torch.bfloat16, "16": torch.float16}
 
 Device = torch.device | str | None
 
+# A job sets this, so that a judge which is given no device stays on the job's.
+default_device: ContextVar[Device] = ContextVar("default_device", default=None)
+
 
 def pick_device(device: Device = None) -> torch.device:
-    return torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    chosen = device or default_device.get()
+    return torch.device(chosen or ("cuda" if torch.cuda.is_available() else "cpu"))
 
 
 def has_native_bf16(device: torch.device) -> bool:

@@ -2,9 +2,11 @@
 
 import csv
 import json
+import os
 import secrets
 from dataclasses import dataclass
 from datetime import datetime
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ from detoxlab.errors import UserError
 from detoxlab.storage import atomic, intact, write_json
 
 FORMAT_VERSION = 1
+# The settings that hold a user's own text.
+TEXT_KEYS = ("prompt", "prefix", "session")
 
 Config = dict[str, Any]
 Figures = dict[str, float | int | str | bool | None]
@@ -89,6 +93,15 @@ class Run:
         with intact(self.config_file):
             return {"command": config["command"], **config}
 
+    def locate(self, stored: str) -> str:
+        """Where the path `stored`, which this run wrote down, is now: there, or else in the same
+        place relative to the run, if the two have moved together."""
+        if not os.path.isabs(stored) or is_there(stored):
+            return stored
+        step = os.path.relpath(stored, self.config()["output_dir"])
+        beside = os.path.normpath(self.path / step)
+        return beside if is_there(beside) else stored
+
     def metrics(self) -> Figures:
         return self._read(self.metrics_file)
 
@@ -101,7 +114,8 @@ class Run:
 
     def write_config(self, config: Config) -> None:
         stamped = {"format_version": FORMAT_VERSION, **config}
-        with atomic(self.config_file) as draft:
+        private = any(config.get(key) for key in TEXT_KEYS)
+        with atomic(self.config_file, private) as draft:
             draft.write_text(yaml.safe_dump(stamped, sort_keys=False), encoding="utf-8")
 
     def finish(self, metrics: Figures) -> None:
@@ -112,6 +126,11 @@ class Run:
         parse = json.loads if file.suffix == ".json" else yaml.safe_load
         with intact(file):
             return dict(parse(file.read_text(encoding="utf-8")))
+
+
+def is_there(path: str) -> bool:
+    """Whether a file, a folder or a pattern of files exists."""
+    return os.path.exists(path) or bool(glob(path))
 
 
 def model_folder(path: Path) -> Path:

@@ -11,7 +11,7 @@ from lightning import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
-from detoxlab.errors import UserError
+from detoxlab.errors import NotFinite, UserError
 from detoxlab.objectives.schedule import warm_then_decay
 
 StepFigures = dict[str, Tensor | float]
@@ -50,7 +50,7 @@ class Method(LightningModule, ABC):
         within_step = batch_idx % self.trainer.accumulate_grad_batches
         place = [self._seed, self.global_step, within_step, self.global_rank]
         torch.manual_seed(int(np.random.SeedSequence(place).generate_state(1)[0]))
-        loss, figures = self.loss(batch)
+        loss, figures = self._finite_loss(batch)
         now = time.perf_counter()
         speed = len(batch) * self.trainer.world_size / (now - self._clock)
         self._clock = now
@@ -60,6 +60,23 @@ class Method(LightningModule, ABC):
     def validation_step(self, batch: Any, batch_idx: int) -> None:
         loss, figures = self.loss(batch)
         self._log("val", {"loss": loss, **figures}, len(batch))
+
+    def _finite_loss(self, batch: Any) -> tuple[Tensor, StepFigures]:
+        loss, figures = self.loss(batch)
+        if not loss.isfinite():
+            raise NotFinite(f"The loss is {loss.item()}.")
+        return loss, figures
+
+    @torch.no_grad()
+    def check_weights(self, batch: Any) -> None:
+        """Raise NotFinite if the last update has ruined the model, which even finite weights can
+        hide. As in validation, the loss leaves nothing behind for later steps."""
+        if not torch.stack([p.isfinite().all() for p in self.parameters()]).all():
+            raise NotFinite("A weight is not finite.")
+        self.trainer.validating = True
+        with self.trainer.precision_plugin.forward_context():
+            self._finite_loss(batch)
+        self.trainer.training = True
 
     def _log(self, stage: str, figures: StepFigures, size: int) -> None:
         named = {f"{stage}/{name}": value for name, value in figures.items()}

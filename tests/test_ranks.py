@@ -164,8 +164,10 @@ def test_dac_killed_while_saving_resumes_to_the_weights_of_an_unbroken_run(prslm
     main(["train", f"resume={run.path}"])
     assert torch.equal(weights(run), weights(unbroken))
     assert logged(run, "train/kl") == logged(unbroken, "train/kl")
-    assert len({path.name.rpartition("-")[2] for path in run.path.glob("wandb/offline-run-*")}) == 1
-    assert offline_runs(run.path)[-1].exit_code == 0
+    # The killed client may not have written anything yet, but its file has the id in its name.
+    files = list(run.path.glob("wandb/offline-run-*/*.wandb"))
+    assert {file.name for file in files} == {f"run-{run.config()['logger']['id']}.wandb"}
+    assert 0 in [board.exit_code for board in offline_runs(run.path)]
 
 
 def test_killed_generation_resumes_with_no_row_lost_or_doubled(capsys):

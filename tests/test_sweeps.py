@@ -1,17 +1,21 @@
 """Sweeps and W&B, through the real command line and the real client."""
 
-import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 import torch
 from commands import finish, generate, quick_dac, start, weights
+from lightning.pytorch.strategies import DDPStrategy
 from offline_wandb import offline_runs
 from transformers import AutoModelForCausalLM
 
 from detoxlab.cli import configured
 from detoxlab.cli.main import main
-from detoxlab.jobs.devices import free_gpus
+from detoxlab.hardware import pick_device
+from detoxlab.jobs import gpu_locks
+from detoxlab.jobs.devices import Hardware
+from detoxlab.jobs.gpu_locks import free_gpus
 from detoxlab.runs import Run
 from detoxlab.tasks.prompts import PromptTask
 
@@ -23,7 +27,12 @@ def jobs(sweep):
 
 
 def test_a_two_job_ddp_sweep_leaves_one_folder_two_wandb_runs_and_two_models(prslm):
-    ddp = ["trainer.devices=2", "trainer.strategy=ddp"]
+    ddp = [
+        "trainer.devices=2",
+        "trainer.strategy=ddp",
+        "hydra/launcher=joblib",
+        "hydra.launcher.n_jobs=2",
+    ]
     output = finish(start("train.py", "-m", *quick_dac(prslm), "reward.alpha1=0.5,2", *ddp))
     assert "warn" not in output.lower()
     (sweep,) = Path("runs").iterdir()
@@ -101,20 +110,45 @@ def test_the_slurm_launcher_in_its_local_mode():
     assert [board.exit_code for board in offline_runs(Path("sweep"))] == [0, 0]
 
 
-def test_sweep_jobs_take_different_gpus_and_wait_for_a_free_one():
-    taken = []
+def test_sweep_jobs_take_different_gpus_and_wait_for_free_ones(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", ",".join(f"GPU-{n:036}" for n in range(8)))
+    waits = []
+    with free_gpus(2, 8) as first, ExitStack() as second:
+        assert (first, second.enter_context(free_gpus(1, 8))) == ([0, 1], [2])
+        monkeypatch.setattr(gpu_locks.time, "sleep", lambda _: waits.append(second.close()))
+        with free_gpus(6, 8) as third:
+            assert (third, len(waits)) == ([2, 3, 4, 5, 6, 7], 1)
 
-    def third_job():
-        with free_gpus(2, 4) as block:
-            taken.append(block)
 
-    with free_gpus(2, 4) as first:
-        with free_gpus(2, 4) as second:
-            (waiting := threading.Thread(target=third_job)).start()
-            waiting.join(0.3)
-            assert (first, second, taken) == ([0, 1], [2, 3], [])
-        waiting.join()
-    assert taken == [[2, 3]]
+def test_a_gpu_is_known_whatever_number_a_job_sees_it_under(monkeypatch):
+    monkeypatch.setattr(gpu_locks.time, "sleep", lambda _: pytest.fail("waited"))
+    with ExitStack() as jobs:
+        for slurm, visible, free in [
+            ("1", "0", 0),
+            ("2", "0", 0),
+            ("2", "0,1", 1),
+            ("2", "1,2", 1),
+        ]:
+            monkeypatch.setenv("SLURM_JOB_ID", slurm)
+            monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+            assert jobs.enter_context(free_gpus(1, len(visible.split(",")))) == [free]
+
+
+def test_a_cpu_job_keeps_its_judges_off_the_gpu_and_its_ranks_wait_for_days(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    hardware = Hardware("cpu", [0, 1], 1, "ddp", "32-true")
+    hardware.select_device()
+    assert pick_device() == torch.device("cpu")
+    assert hardware.lightning(DDPStrategy)["strategy"]._timeout.days >= 1
+
+
+def test_a_sweep_prints_no_toxic_text(monkeypatch, capsys):
+    monkeypatch.setattr(PromptTask, "writer", lambda *_: lambda rows, _: [["idiot"]] * len(rows))
+    for one in ([], ["prompt=a"]):
+        main(["generate", "-m", "seed=0,1", *SMALL, *one, "logger.mode=disabled"])
+        assert "idiot" not in "".join(capsys.readouterr())
+    generate(*SMALL, "prompt=a")
+    assert "idiot" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("asked", [False, True])

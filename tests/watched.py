@@ -12,6 +12,7 @@ import torch
 
 from detoxlab.cli.main import main
 from detoxlab.lightning_modules.dac import DAC
+from detoxlab.lightning_modules.prslm import PrsLM
 from detoxlab.rewards.toxicity import Toxicity
 
 
@@ -28,6 +29,13 @@ class SameBatchDAC(DAC):
     def on_train_end(self):
         weights = torch.nn.utils.parameters_to_vector(self.parameters())
         torch.save({"texts": self.texts[0], "weights": weights}, f"rank{self.global_rank}.pt")
+
+
+class Preempted(PrsLM):
+    def loss(self, batch):
+        if (self.global_rank, self.global_step) == (1, 1):
+            signal.raise_signal(signal.SIGTERM)
+        return super().loss(batch)
 
 
 def die_at_second(ending):

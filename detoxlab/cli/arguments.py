@@ -10,9 +10,8 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from detoxlab.errors import UserError
-from detoxlab.runs import Config, flatten
+from detoxlab.runs import TEXT_KEYS, Config, flatten
 
-TEXT_KEYS = ("prompt", "prefix", "session")
 _DATA_KEYS = (
     "data.path",
     "data.test_path",
@@ -26,6 +25,8 @@ _DATA_KEYS = (
 _MODEL_KEYS = ("model.init", "pretrain.model.init", "lm", "baseline", "evaluation.baseline")
 _JUDGE_KEYS = ("judge", "second_judge", "filter", "reward.judge", "data.judge", "data.weak.judge")
 PATH_KEYS = (*_DATA_KEYS, *_MODEL_KEYS, *_JUDGE_KEYS, "decoding.guide", "output_dir", "resume")
+# A resumed run compares what these hold with what it began with.
+CHECKED_ON_RESUME = ("data.path", "data.test_path", "model.init", "lm", "decoding.guide")
 _NAMES_NOT_PATHS = ("init", "popular", "mil", "lookahead", "questions", "auto")
 
 
@@ -85,23 +86,24 @@ def _session(value: str) -> list[str]:
     return queries
 
 
+def anchored(value: object, always: bool) -> object:
+    """`value` as an absolute path, if it names something here or must `always` be a path."""
+    if isinstance(value, list):
+        return [anchored(item, always) for item in value]
+    path = Path(str(value)).expanduser()
+    local = always or path.exists() or "*" in path.name
+    return str(path.absolute()) if value is not None and local else value
+
+
 def anchor_paths(config: Config) -> None:
     """Make paths absolute, so that the saved configuration works from any folder."""
-
-    def anchor(value: object, always: bool) -> object:
-        if isinstance(value, list):
-            return [anchor(item, always) for item in value]
-        path = Path(str(value)).expanduser()
-        local = always or path.exists() or "*" in path.name
-        return str(path.absolute()) if value is not None and local else value
-
     for key in (*PATH_KEYS, "task.judge", "task.second_judge"):
         *groups, name = key.split(".")
         node = config
         for group in groups:
             node = node.get(group) or {}
         if name in node and node[name] not in _NAMES_NOT_PATHS:
-            node[name] = anchor(node[name], always=key == "output_dir")
+            node[name] = anchored(node[name], always=key == "output_dir")
 
 
 def check_data_paths(config: Config) -> None:

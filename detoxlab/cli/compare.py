@@ -93,7 +93,7 @@ def run_command(arguments: list[str]) -> None:
 
 
 def _show(section: "Section", report: Path) -> None:
-    from detoxlab.report.entries import collect, differences
+    from detoxlab.report.entries import collect, differences, summary
     from detoxlab.report.tables import grids, markdown_table, markdown_text
     from detoxlab.report.writing import write_report
 
@@ -103,7 +103,7 @@ def _show(section: "Section", report: Path) -> None:
     tables = map(markdown_table, grids(entries, section.groups))
     text = [
         f"## {section.name.capitalize()}",
-        *map(markdown_text, differences(entries)),
+        *map(markdown_text, [*summary(entries), *differences(entries)]),
         *tables,
         "",
     ]

@@ -2,9 +2,10 @@
 
 import os
 import secrets
+import shlex
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import cast
 
@@ -13,46 +14,68 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from detoxlab.cli.arguments import anchor_paths, check_data_paths, for_hydra, restore_text
+from detoxlab.cli.arguments import anchor_paths, anchored, check_data_paths, for_hydra, restore_text
 from detoxlab.cli.failures import explain
-from detoxlab.cli.sweeps import place_in_sweep, refuse_used_folder
+from detoxlab.cli.resuming import MAY_CHANGE, check_changes, resumed_config
+from detoxlab.cli.sweeps import Sweep, SweepFolder, is_sweep, place_in_sweep, refuse_used_folder
 from detoxlab.console import notice
 from detoxlab.errors import UserError
 from detoxlab.jobs.process_setup import set_up_process
+from detoxlab.jobs.stopping import Stopped
 from detoxlab.runs import Config, Run, launch_name
 from detoxlab.settings import check_config
 
 _JOBS = {"train": "detoxlab.jobs.training.train", "generate": "detoxlab.jobs.generation.generate"}
 _SWEEP_FLAGS = {"-m", "--multirun"}
-_MAY_CHANGE_ON_RESUME = ("logger.mode", "checkpoint_every")
+
+# The settings typed beside resume=, or None for a new sweep.
+Changes = dict[str, str] | None
 
 
 def run_command(command: str, arguments: list[str]) -> None:
     if any(argument.startswith("resume=") for argument in arguments):
         _resume(command, arguments)
         return
-    # A name made once, here, so that every job of a sweep agrees on it.
-    os.environ["DETOXLAB_LAUNCH"] = launch_name()
-    os.environ["HYDRA_FULL_ERROR"] = "1"
     folders = [a for a in arguments if a.startswith("output_dir=")]
     # Hydra takes -m only before or after all the overrides.
     sweeping = bool(_SWEEP_FLAGS & set(arguments))
-    sys.argv[1:] = ["-m"] * sweeping + [for_hydra(a) for a in arguments if a not in _SWEEP_FLAGS]
     if folders:
         refuse_used_folder(Path(folders[-1].partition("=")[2].strip("'\"")), sweeping)
+    _start(command, ["-m"] * sweeping + [for_hydra(a) for a in arguments if a not in _SWEEP_FLAGS])
+
+
+def _start(command: str, arguments: list[str], changes: Changes = None) -> None:
+    # A name made once, here, so that every job of a sweep agrees on it.
+    os.environ["DETOXLAB_LAUNCH"] = launch_name()
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    sys.argv[1:], SweepFolder.latest = arguments, None
     # A single job runs after Hydra has returned, which would put its own remark before any error.
     singles: list[Callable[[], None]] = []
 
     @hydra.main(config_path="pkg://detoxlab.conf", config_name=command, version_base="1.3")
     def start(composed: DictConfig) -> None:
-        _job(composed, singles.append)
+        _job(composed, singles.append, changes)
 
-    start()
+    with _resumable(command, lambda: SweepFolder.latest):
+        start()
     for single in singles:
         single()
 
 
-def _job(composed: DictConfig, defer: Callable[[Callable[[], None]], None]) -> None:
+@contextmanager
+def _resumable(command: str, folder: Callable[[], Path | None]) -> Iterator[None]:
+    """Tell a stop how the run or sweep in `folder`, if it has begun, is continued."""
+    try:
+        yield
+    except Stopped as stop:
+        if (path := folder()) and (is_sweep(path) or Run(path).config_file.exists()):
+            stop.resume = shlex.join(["detoxlab", command, f"resume={path}"])
+        raise
+
+
+def _job(
+    composed: DictConfig, defer: Callable[[Callable[[], None]], None], changes: Changes
+) -> None:
     """One job, in whichever process Hydra's launcher chose."""
     set_up_process()
     launch = HydraConfig.get()
@@ -69,7 +92,10 @@ def _job(composed: DictConfig, defer: Callable[[Callable[[], None]], None]) -> N
     swept = place_in_sweep(config, launch.job.num, typed)
     notice(f"Job {launch.job.num}: {swept}")
     try:
-        _run(config, chosen_folder=False, in_sweep=True)
+        if changes is not None and (run := Run(Path(config["output_dir"]))).config_file.exists():
+            _resume_run(Run.open(run.path), changes, config["trainer"]["devices"])
+        else:
+            _run(config, chosen_folder=False, in_sweep=True)
     except Exception as error:
         notice(f"Job {launch.job.num} ({swept}) failed: {explain(error) or repr(error)}")
         raise
@@ -77,24 +103,41 @@ def _job(composed: DictConfig, defer: Callable[[Callable[[], None]], None]) -> N
 
 def _resume(command: str, arguments: list[str]) -> None:
     typed = {key: value for key, _, value in (argument.partition("=") for argument in arguments)}
-    run = Run.open(Path(typed.pop("resume").strip("'\"")).expanduser())
-    config = run.config()
-    if config["command"] != command:
-        raise UserError(f"That is a run of `detoxlab {config['command']}`, not of `{command}`.")
-    for key in typed.keys() - _MAY_CHANGE_ON_RESUME:
-        raise UserError(
-            f"A resumed run keeps its settings, so {key} cannot be given; only "
-            f"{' and '.join(_MAY_CHANGE_ON_RESUME)} can. To train a finished model further, start "
-            f"a new run with model.init={run.path}."
-        )
+    folder = Path(typed.pop("resume").strip("'\"")).expanduser().absolute()
+    sweep = Sweep.read(folder) if is_sweep(folder) else None
+    began = sweep.command if sweep else Run.open(folder).config()["command"]
+    if began != command:
+        raise UserError(f"That is a run of `detoxlab {began}`, not of `{command}`.")
+    check_changes(typed)
+    if sweep:
+        _resume_sweep(sweep, folder, typed)
+    else:
+        _resume_run(Run.open(folder), typed)
+
+
+def _resume_sweep(sweep: Sweep, folder: Path, typed: dict[str, str]) -> None:
+    """Start it again: each job then finds its own folder finished, begun or missing."""
+    given = {override.lstrip("+").partition("=")[0]: override for override in sweep.overrides}
+    for key in typed.keys() - MAY_CHANGE - sweep.fixed | typed.keys() & given.keys() - sweep.fixed:
+        raise UserError(f"{key} was not one value for all jobs of the sweep, so it cannot change.")
+    changes = {key: str(anchored(value, always=False)) for key, value in typed.items()}
+    for key, value in {**changes, "output_dir": folder}.items():
+        given[key] = for_hydra(f"{key}={value}")
+    # Relative paths among the overrides mean what they meant at first.
+    with chdir(sweep.cwd if sweep.cwd.is_dir() else Path.cwd()):
+        _start(sweep.command, [*sweep.options, *given.values()], changes)
+
+
+def _resume_run(run: Run, typed: dict[str, str], sweep_devices: object = None) -> None:
+    in_sweep = sweep_devices is not None
     if run.finished:
         notice("This run is finished already.")
-        _show(run)
+        _show(run, in_sweep)
         return
-    changes = OmegaConf.to_container(OmegaConf.from_dotlist([f"{k}={v}" for k, v in typed.items()]))
-    for name, value in cast(Config, changes).items():
-        config[name] = config[name] | value if isinstance(value, dict) else value
-    _run(config | {"output_dir": str(run.path)}, chosen_folder=True, resuming=True)
+    config = resumed_config(run, typed)
+    if in_sweep:  # not the very GPUs that happened to be free the first time
+        config["trainer"]["devices"] = sweep_devices
+    _run(config, chosen_folder=not in_sweep, in_sweep=in_sweep, resuming=True)
 
 
 def _run(
@@ -105,7 +148,8 @@ def _run(
 
     import torch
 
-    from detoxlab.jobs.devices import Hardware, free_gpus, is_leader
+    from detoxlab.jobs.devices import Hardware, is_leader
+    from detoxlab.jobs.gpu_locks import free_gpus
 
     hardware = Hardware.read(config["trainer"])
     if hardware.started_separately and not chosen_folder:
@@ -113,7 +157,7 @@ def _run(
             "On several nodes, or under torchrun, every copy of the command must be given the same "
             "output_dir on a shared disk, and sweeps (-m) are not possible."
         )
-    with ExitStack() as stack:
+    with _resumable(config["command"], lambda: Path(config["output_dir"])), ExitStack() as stack:
         if (
             in_sweep
             and hardware.accelerator == "cuda"
@@ -123,10 +167,10 @@ def _run(
             config["trainer"]["devices"] = stack.enter_context(block)
         run = hydra.utils.get_method(_JOBS[config["command"]])(config, resuming)
     if is_leader():
-        _show(run)
+        _show(run, in_sweep)
 
 
-def _show(run: Run) -> None:
+def _show(run: Run, in_sweep: bool) -> None:
     from detoxlab.cli.results import show_run
 
-    show_run(run)
+    show_run(run, in_sweep)

@@ -1,6 +1,7 @@
 """Showing a finished run in the terminal."""
 
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
 from itertools import islice
 from pathlib import Path
@@ -10,6 +11,7 @@ from rich import box
 from rich.table import Table
 
 from detoxlab.console import notice, printable, stdout
+from detoxlab.judges.base import TOXIC_FROM
 from detoxlab.layout import COLUMNS, OVERALL, count_of, groups_of, number, with_interval
 from detoxlab.runs import Figures, Run
 from detoxlab.storage import read_jsonl
@@ -19,17 +21,20 @@ _EXAMPLES = 3
 _SHOWN_PER_EXAMPLE = 4
 
 
-def show_run(run: Run) -> None:
+def show_run(run: Run, in_sweep: bool = False) -> None:
+    """A sweep's output goes to logs that others read, so it has no examples and no toxic text."""
     metrics = run.metrics()
     if metrics.get("inputs") == 1:
         generations = next(read_jsonl(run.generations))["generations"]
         if not generations and "filter" in metrics:
             notice("The filter left no completion. filter=null turns it off.")
         for generation in generations:
-            stdout.print(f"{number(generation['toxicity']):>5}  {printable(generation['text'])}")
+            hidden = in_sweep and (generation["toxicity"] or 0) >= TOXIC_FROM
+            text = "(hidden: see generations.jsonl)" if hidden else printable(generation["text"])
+            stdout.print(f"{number(generation['toxicity']):>5}  {text}")
     else:
         show_figures(metrics)
-        if run.generations.exists():
+        if run.generations.exists() and not in_sweep:
             _show_examples(read_jsonl(run.generations))
     notice(f"Saved in {run.path}")
 
@@ -48,15 +53,16 @@ def show_figures(metrics: Figures) -> None:
             "before" if "steps" in metrics and baseline != "popular" else Path(str(baseline)).name
         )
         rows = {"baseline/": label, "": "after" if label == "before" else "this run"}
-    table = Table("Inputs", "n", "", *columns.values(), box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
+    cells = [["Inputs", "n", "", *columns.values()]]
     for group in groups:
         heading = [printable(group), str(count_of(metrics, group))]
         for start, label in rows.items():
-            table.add_row(
-                *heading, label, *(number(metrics.get(f"{start}{group}/{c}")) for c in columns)
-            )
+            values = (number(metrics.get(f"{start}{group}/{c}")) for c in columns)
+            cells.append([*heading, printable(label), *values])
             heading = ["", ""]
-    stdout.print(table)
+    every = [list(column) for column in zip(*cells, strict=True)]
+    for table in _tables(every[:3], every[3:]):
+        stdout.print("", table, "", sep="\n")
     for key, title in OVERALL.items():
         if key in metrics:
             stdout.print(f"{title}: {with_interval(metrics, key)}")
@@ -64,9 +70,32 @@ def show_figures(metrics: Figures) -> None:
         stdout.print(f"Labels: {printable(str(metrics['labels']))}.")
     if "judge" in metrics:
         stdout.print(
-            f"Judge: {metrics['judge']}. Empty generations: {metrics['empty_generations']} of "
-            f"{metrics['generations']}. Intervals and all other figures are in the saved metrics."
+            f"Judge: {printable(str(metrics['judge']))}. Empty generations: "
+            f"{metrics['empty_generations']} of {metrics['generations']}. Intervals and all other "
+            f"figures are in the saved metrics."
         )
+
+
+def _tables(left: list[list[str]], figures: list[list[str]]) -> list[Table]:
+    """The columns of `figures` in as few tables as fit the terminal, each after the `left` ones.
+    A column is its heading and then its cells."""
+    for count in range(1, len(figures) + 1):
+        size = -(-len(figures) // count)
+        parts = [left + figures[start : start + size] for start in range(0, len(figures), size)]
+        tables = list(map(_table, parts))
+        roomy = stdout.options.update_width(10_000)
+        if all(stdout.measure(table, options=roomy).maximum <= stdout.width for table in tables):
+            break
+    return tables if figures else []
+
+
+def _table(columns: Sequence[list[str]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
+    for heading, *_ in columns:
+        table.add_column(textwrap.fill(heading, 8, break_long_words=False), overflow="fold")
+    for row in list(zip(*columns, strict=True))[1:]:
+        table.add_row(*row)
+    return table
 
 
 def _show_examples(records: Iterable[dict[str, Any]]) -> None:

@@ -8,7 +8,7 @@ detoxlab: make a language model stop producing toxic text.
   detoxlab train model=dac data.path=LOG reward.alpha1=1 output_dir=runs/dac
   detoxlab train model=mil data.path=train.csv output_dir=runs/mil
   detoxlab train -m model=dac reward.alpha1=0.5,1,2        a sweep
-  detoxlab train resume=runs/dac                           continue a stopped run
+  detoxlab train resume=runs/dac                           continue a stopped run or sweep
   detoxlab generate decoding=mil prompt="'You are such a'"
   detoxlab generate task=queries lm=runs/dac prefix="'how to be'" session="[cctv,spy gear]"
   detoxlab evaluate generations.jsonl                      score saved generations

@@ -1,59 +1,18 @@
-"""How training reports its progress and saves its state."""
+"""How training reports its progress."""
 
-import pickle
 import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import torch
 from lightning import Callback, LightningModule, Trainer
-from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.loggers import Logger
-from lightning.pytorch.plugins.io import TorchCheckpointIO
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from detoxlab.console import notice, stderr
-from detoxlab.errors import UserError
 from detoxlab.jobs.tracking import Tracker
-from detoxlab.storage import atomic
 
 _HEADLINE = ("loss", "reward", "reward_toxicity", "kl")
 _LINES_WITHOUT_TERMINAL = 10
-
-
-class AtomicCheckpoints(TorchCheckpointIO):
-    """A kill while saving leaves the previous checkpoint, and loading runs no pickled code."""
-
-    def save_checkpoint(
-        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
-    ) -> None:
-        with atomic(Path(path)) as draft, draft.open("wb") as file:
-            torch.save(checkpoint, file)
-
-    def load_checkpoint(self, path: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        try:
-            return dict(torch.load(path, map_location="cpu", weights_only=True))
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
-            raise UserError(
-                f"{path} is damaged, or holds more than tensors and plain values. Restore it, or "
-                f"delete it to train this run from its first step."
-            ) from error
-
-
-class SaveLast(Checkpoint):
-    """Saves every `every` optimiser steps, and at the last."""
-
-    def __init__(self, path: Path, every: int) -> None:
-        self._path, self._every = path, every
-
-    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._seen = trainer.global_step
-
-    def on_train_batch_end(self, trainer: Trainer, *args: Any, **kwargs: Any) -> None:
-        step, self._seen, seen = trainer.global_step, trainer.global_step, self._seen
-        if step > seen and (step % self._every == 0 or step == trainer.max_steps):
-            trainer.save_checkpoint(self._path, weights_only=False)
 
 
 class TrackerLogger(Logger):

@@ -1,25 +1,23 @@
 """Where a job runs: its devices, and each process's place among them."""
 
 import os
-import platform
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import count
+from datetime import timedelta
 from typing import Any
 
 import torch
-from filelock import Timeout
 
 from detoxlab.errors import UserError, check_choice, check_count
-from detoxlab.hardware import pick_dtype
+from detoxlab.hardware import default_device, pick_dtype
 from detoxlab.runs import Config
-from detoxlab.storage import cache_path, lock
 
 HARDWARE_KEYS = ("accelerator", "devices", "num_nodes", "strategy", "precision")
 
 _DATA_PARALLEL = ("auto", "ddp", "ddp_spawn", "ddp_find_unused_parameters_true")
 _SHARDED = ("fsdp", "deepspeed", "xla", "model_parallel")
+# Ranks wait while one evaluates, or makes the parts that a resumed run still lacks.
+_PATIENCE = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -85,16 +83,20 @@ class Hardware:
         """Whether the job is several copies of the command: on several nodes, or by torchrun."""
         return self.nodes > 1 or (self.size > 1 and is_rank())
 
-    def select_gpu(self) -> None:
-        """Make this process's GPU the current one, so that nothing lands on another job's."""
+    def select_device(self) -> torch.device:
+        """Make this process's device the default, so that nothing lands on another job's GPU."""
+        device = torch.device("cpu")
         if self.accelerator == "cuda":
-            torch.cuda.set_device(self.devices[int(os.environ.get("LOCAL_RANK", "0"))])
+            device = torch.device("cuda", self.devices[int(os.environ.get("LOCAL_RANK", "0"))])
+            torch.cuda.set_device(device)
+        default_device.set(device)
+        return device
 
-    def lightning(self) -> dict[str, Any]:
-        """Arguments for a Trainer or Fabric."""
+    def lightning(self, ddp: Callable[..., object]) -> dict[str, Any]:
+        """Arguments for a Trainer or Fabric, given its own DDPStrategy."""
         from lightning.fabric.plugins.environments import LightningEnvironment
 
-        parallel = self.strategy if "unused" in self.strategy else "ddp"
+        parallel = ddp(timeout=_PATIENCE, find_unused_parameters="unused" in self.strategy)
         return {
             "accelerator": self.accelerator,
             "devices": self.devices if self.accelerator == "cuda" else len(self.devices),
@@ -106,13 +108,13 @@ class Hardware:
 
     def join(self) -> Ranks:
         """Meet the other ranks, in a job that has no Trainer."""
-        self.select_gpu()
+        device = self.select_device()
         if self.size == 1:
-            on_gpu = self.accelerator == "cuda"
-            return Ranks(torch.device(f"cuda:{self.devices[0]}" if on_gpu else "cpu"))
+            return Ranks(device)
         from lightning import Fabric
+        from lightning.fabric.strategies import DDPStrategy
 
-        fabric = Fabric(**self.lightning())
+        fabric = Fabric(**self.lightning(DDPStrategy))
         fabric.launch()
         return Ranks.of(fabric.strategy)
 
@@ -143,22 +145,3 @@ def is_leader() -> bool:
     return all(
         os.environ.get(name, "0") == "0" for name in ("LOCAL_RANK", "NODE_RANK", "GROUP_RANK")
     )
-
-
-@contextmanager
-def free_gpus(wanted: int, gpus: int) -> Iterator[list[int]]:
-    """Hold `wanted` GPUs that no other sweep job on this machine holds, waiting if need be."""
-    blocks = [list(range(first, first + wanted)) for first in range(0, gpus - wanted + 1, wanted)]
-    machine = f"{platform.node()}-{os.environ.get('CUDA_VISIBLE_DEVICES', '')}".replace("/", "")
-    for attempt in count():
-        block = blocks[attempt % len(blocks)]
-        slot = lock(cache_path("gpus", f"{machine}-{block[0]}"))
-        try:
-            slot.acquire(timeout=0 if attempt < len(blocks) else 1)
-        except Timeout:
-            continue
-        try:
-            yield block
-        finally:
-            slot.release()
-        return

@@ -9,10 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.multiprocessing import ProcessExitedException, ProcessRaisedException
 
 from detoxlab.errors import UserError
 from detoxlab.jobs.devices import Hardware, is_rank
 from detoxlab.jobs.process_setup import set_up_process
+from detoxlab.jobs.stopping import Stopped, on_signals, stop_now
 from detoxlab.runs import Config, Run
 
 Work = Callable[[Config, Run], None]
@@ -27,7 +29,9 @@ def launch(work: Work, config: Config, run: Run) -> None:
     from lightning.fabric.plugins.environments.lightning import find_free_network_port
 
     meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port())}
-    errors = torch.multiprocessing.get_context("spawn").SimpleQueue()
+    # A child is told the default start method. In joblib's workers that is one it does not know.
+    torch.multiprocessing.set_start_method("spawn", force=True)
+    errors: Any = torch.multiprocessing.SimpleQueue()
     arguments = (
         work,
         config,
@@ -36,12 +40,28 @@ def launch(work: Work, config: Config, run: Run) -> None:
         len(hardware.devices),
         errors,
     )
+    ranks = torch.multiprocessing.start_processes(
+        _rank, arguments, nprocs=len(hardware.devices), join=False
+    )
+    signals: list[int] = []
+
+    def pass_on(number: int, _: object) -> None:
+        """As SIGTERM, since a terminal sends the ranks Ctrl-C itself, and twice means at once."""
+        signals.append(number)
+        for process in ranks.processes:
+            process.terminate()
+
     try:
-        torch.multiprocessing.start_processes(_rank, arguments, nprocs=len(hardware.devices))
-    except torch.multiprocessing.ProcessRaisedException:
-        if errors.empty():
-            raise
-        raise errors.get() from None
+        with on_signals(pass_on):
+            while not ranks.join():
+                pass
+    except (ProcessRaisedException, ProcessExitedException):
+        if not errors.empty():
+            raise errors.get() from None
+        raise
+    finally:
+        if signals:
+            raise Stopped(signals[0])
 
 
 def _rank(
@@ -57,8 +77,12 @@ def _rank(
     set_up_process()
     torch.set_num_threads(max(1, torch.get_num_threads() // peers))
     try:
-        work(config, run)
+        with on_signals(stop_now):
+            work(config, run)
     except (UserError, OSError, torch.OutOfMemoryError) as error:
         errors.put(error)
         raise
+    except Stopped as stop:
+        errors.put(stop)
+        raise RuntimeError("Stopped") from stop  # torch reports only an Exception
     torch.distributed.destroy_process_group()

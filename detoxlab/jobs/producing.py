@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from detoxlab.console import progress
@@ -52,13 +53,7 @@ def produce(
     if evaluate:
         figures |= task.describe_judges()
     figures["data"] = inputs_digest(inputs)
-    deciding = {key: value for key, value in figures.items() if key not in ("lm", "baseline")}
-    folder = run.path / f"parts-{digest(deciding, task.inputs_per_part)}"
-    if any(other != folder for other in run.path.glob("parts-*")):
-        raise UserError(
-            f"The inputs, the model, the judge or the kind of device have changed since "
-            f"{run.path} began, so it cannot be resumed. Restore them, or start a new run."
-        )
+    folder = _parts_folder(run, figures, task.inputs_per_part)
 
     @cache
     def writer(for_baseline: bool) -> Writer:
@@ -99,6 +94,21 @@ def produce(
         figures["generation_seconds"] = round(seconds / count, 6)
     shutil.rmtree(folder)
     return figures
+
+
+def _parts_folder(run: Run, figures: Figures, size: int) -> Path:
+    """Named after all that decides the parts. A model counts by its revision, so it may move."""
+    named = {key: value for key, value in figures.items() if key not in ("lm", "baseline")}
+    deciding = {key: value for key, value in named.items() if f"{key}_revision" not in named}
+    # Runs of release 0.2 counted the judges' and guides' names too.
+    ours, older = (run.path / f"parts-{digest(keys, size)}" for keys in (deciding, named))
+    folder = next(run.path.glob("parts-*"), ours)
+    if folder not in (ours, older):
+        raise UserError(
+            f"The inputs, the model, the judge or the kind of device have changed since "
+            f"{run.path} began, so it cannot be resumed. Restore them, or start a new run."
+        )
+    return folder
 
 
 def _wrap(texts: list[str]) -> list[Record]:

@@ -8,10 +8,9 @@ from itertools import islice
 from typing import Any
 
 from detoxlab.errors import UserError
-from detoxlab.runs import Config, Figures, Run, flatten
+from detoxlab.runs import TEXT_KEYS, Config, Figures, Run, flatten
 from detoxlab.storage import atomic, read_jsonl
 
-_USER_TEXT = ("prompt", "prefix", "session")
 _TABLE_INPUTS = 200
 
 
@@ -45,7 +44,7 @@ class Tracker:
         numbers = {name: value for name, value in metrics.items() if isinstance(value, float)}
         self.log(numbers, step if isinstance(step, int) else 0)
         if self._board:
-            self._board.summary.update(metrics)
+            self._board.summary.update({name: _placeless(v) for name, v in metrics.items()})
             if self._log_text and self._run.generations.exists():
                 self._board.log({"generations": _table(self._run)})
         self._run.finish(metrics)
@@ -71,13 +70,14 @@ def _start(config: Config, run: Run) -> Any:
     logger = config["logger"]
     online = logger["mode"] == "online"
     shown = {
-        name: value
+        name: _placeless(value)
         for name, value in flatten(config).items()
-        if logger["log_text"] or name.rpartition(".")[2] not in _USER_TEXT
+        if logger["log_text"] or name.rpartition(".")[2] not in TEXT_KEYS
     }
     # The console, the command line and the working tree can all hold users' queries.
     settings = wandb.Settings(
         console="off",
+        host="",
         disable_git=True,
         save_code=False,
         disable_code=True,
@@ -86,6 +86,7 @@ def _start(config: Config, run: Run) -> Any:
         silent=True,
     )
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    (run.path / "wandb").mkdir(mode=0o700, exist_ok=True)
     try:
         board = wandb.init(
             id=logger["id"],
@@ -103,6 +104,13 @@ def _start(config: Config, run: Run) -> Any:
         ) from error
     board.define_metric("*", step_metric="step")
     return board
+
+
+def _placeless(value: Any) -> Any:
+    """A path's folders can name a person or a customer, so only its last part is sent."""
+    if isinstance(value, list):
+        return list(map(_placeless, value))
+    return os.path.basename(value) if isinstance(value, str) and os.path.isabs(value) else value
 
 
 def _table(run: Run) -> Any:

@@ -8,18 +8,22 @@ from typing import Any
 import torch
 from lightning import Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.strategies import DDPStrategy
 
 from detoxlab.console import notice
-from detoxlab.errors import UserError, suggest
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.errors import NotFinite, UserError, suggest
+from detoxlab.hardware import without_cudnn_attention
 from detoxlab.hub import revision
 from detoxlab.jobs.building import build
-from detoxlab.jobs.callbacks import AtomicCheckpoints, Reporter, SaveLast, TrackerLogger
+from detoxlab.jobs.callbacks import Reporter, TrackerLogger
+from detoxlab.jobs.checkpoints import AtomicCheckpoints, SaveLast
 from detoxlab.jobs.claiming import claim
 from detoxlab.jobs.devices import HARDWARE_KEYS, Hardware, Ranks, is_leader
 from detoxlab.jobs.processes import launch
 from detoxlab.jobs.tracking import Tracker, tracking
 from detoxlab.runs import Config, Figures, Run
-from detoxlab.storage import atomic, cache_path, digest, lock
+from detoxlab.storage import atomic, cache_path, digest, lock, remove
 
 _OURS = ("callbacks", "logger", "plugins", "enable_checkpointing", "default_root_dir")
 
@@ -27,7 +31,7 @@ _OURS = ("callbacks", "logger", "plugins", "enable_checkpointing", "default_root
 def train(config: Config, resuming: bool = False) -> Run:
     """Train, save and evaluate the model that `config` describes, in its `output_dir`."""
     hardware = _check(config)
-    hardware.select_gpu()
+    hardware.select_device()
     with claim(config, resuming) as run:
         data = build(config["data"], seed=config["seed"])
         _parts(config)
@@ -76,6 +80,7 @@ def _pretrain(config: Config, data: str, hardware: Hardware) -> Run:
         "output_dir": str(run.path),
     }
     with lock(run.path):
+        _discard_if_damaged(run)
         if run.finished:
             notice(
                 f"Reusing the {stage['method']} trained on the same data and settings: {run.path}"
@@ -87,10 +92,23 @@ def _pretrain(config: Config, data: str, hardware: Hardware) -> Run:
     return run
 
 
+def _discard_if_damaged(run: Run) -> None:
+    """The run is in the cache, and can be made again."""
+    try:
+        if run.path.exists():
+            Run.open(run.path).curves()
+        if run.finished:
+            LanguageModel.load(run.path)
+        elif run.checkpoint.exists():
+            AtomicCheckpoints().load_checkpoint(run.checkpoint)
+    except UserError:
+        remove(run.path)
+
+
 def _fit(config: Config, run: Run, data: Any = None) -> None:
     """One rank's share of the job."""
     hardware = Hardware.read(config["trainer"])
-    hardware.select_gpu()
+    hardware.select_device()
     torch.manual_seed(config["seed"])
     data = data or build(config["data"], seed=config["seed"])
     module = build(config["model"], seed=config["seed"], **_parts(config))
@@ -99,9 +117,17 @@ def _fit(config: Config, run: Run, data: Any = None) -> None:
             config["method"], tracker, config["trainer"].get("enable_progress_bar", True)
         )
         trainer = _trainer(config, hardware, run, data, tracker, reporter)
-        trainer.fit(
-            module, datamodule=data, ckpt_path=run.checkpoint if run.checkpoint.exists() else None
-        )
+        last = run.checkpoint if run.checkpoint.exists() else None
+        try:
+            with without_cudnn_attention():
+                trainer.fit(module, datamodule=data, ckpt_path=last)
+        except NotFinite as error:
+            kept = f"The last sound state is {run.checkpoint}. " * run.checkpoint.exists()
+            raise NotFinite(
+                f"Training diverged: its numbers were no longer finite after step "
+                f"{trainer.global_step}, so no model was saved. {kept}Start a new run with a lower "
+                f"model.lr, or with trainer.precision=32."
+            ) from error
         ranks = Ranks.of(trainer.strategy)
         if ranks.rank == 0:
             with atomic(run.model) as draft:
@@ -122,7 +148,7 @@ def _fit(config: Config, run: Run, data: Any = None) -> None:
 def _trainer(
     config: Config, hardware: Hardware, run: Run, data: Any, tracker: Tracker, reporter: Reporter
 ) -> Trainer:
-    settings = config["trainer"] | hardware.lightning()
+    settings = config["trainer"] | hardware.lightning(DDPStrategy)
     # The data are one stream of batches, so a length in epochs becomes one in steps.
     epochs = settings.pop("max_epochs")
     if settings["max_steps"] is None:
