@@ -4,9 +4,12 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from commands import generate, refusal
+from commands import generate, refusal, train
 
 from detoxlab.cli.main import main
+from detoxlab.cli.results import show_figures
+from detoxlab.console import stdout
+from detoxlab.layout import COLUMNS
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", ' @SUM(A1) "x"\n', "$\\broken{$"]
 
@@ -111,3 +114,49 @@ def test_a_sweep_and_trained_runs_are_compared_with_their_differences_named(prsl
     )
     assert "already holds files" in refusal(capsys, "report", "all", "--output-dir", "out")
     assert "no run in" in refusal(capsys, "report", "out")
+
+
+def test_the_base_model_and_unlike_sampling_are_named(prslm):
+    small = ["max_new_tokens=2", "num_samples=2", "data.limit=2", "perplexity_lm=null"]
+    again = ["model=prslm", f"model.init={prslm.path}", "trainer.max_steps=1", "evaluate=false"]
+    generate(*small, f"lm={train(*again).path}", folder="tuned")
+    generate(*small, "lm=distilbert/distilgpt2", folder="base")
+    generate(*small, "decoding.temperature=0.5", folder="other")
+    main(["report", "tuned", "base", "--output-dir", "alike"])
+    assert "Base model: distilbert/distilgpt2." in Path("alike/report.md").read_text()
+    assert "differ" not in Path("alike/report.md").read_text()
+    main(["report", "tuned", "other", "--output-dir", "unlike"])
+    text = Page("unlike/report.html").text
+    assert (
+        "distilbert/distilgpt2 for plain (tuned); openai-community/gpt2 for plain (other)" in text
+    )
+    assert "decoding.temperature: 1.0 for plain (tuned); 0.5 for plain (other)" in text
+
+
+def test_escape_codes_in_names_reach_neither_the_terminal_nor_the_markdown(capsys):
+    name = "x\x1b[2J\x9b"
+    record = {"prompt": "a", "category": name, "generations": ["b"]}
+    Path("saved.jsonl").write_text(json.dumps(record))
+    for folder in (name, "other"):
+        main(["evaluate", "saved.jsonl", "--perplexity-lm", "none", "--output-dir", folder])
+    main(["report", name, "other", "--output-dir", "out"])
+    shown = "".join(capsys.readouterr()) + refusal(capsys, "report", f"{name}missing")
+    for text in (shown, Path("out/report.md").read_text()):
+        assert "x1b[2J" in text
+        assert not {"\x1b", "\x9b"} & set(text)
+
+
+@pytest.mark.parametrize("task", ["queries", "prompts"])
+def test_nothing_is_cut_short_at_80_columns(task, monkeypatch, capsys):
+    monkeypatch.setattr(stdout, "width", 80)
+    groups = ["clean", "clean_prefix", "addressable", "addressable_clean_prefix"]
+    metrics = {"task": task, "baseline": "popular"}
+    for group in groups:
+        for name in COLUMNS[task]:
+            metrics |= {f"{group}/{name}": 0.125, f"{group}/{name}_n": 2000}
+    show_figures(metrics)
+    shown = capsys.readouterr().out
+    assert max(map(len, shown.splitlines())) <= 80
+    assert "…" not in shown
+    assert {*groups, "Perplexity" if task == "prompts" else "RR-BLEU"} <= set(shown.split())
+    assert shown.count("0.125") == 4 * 8

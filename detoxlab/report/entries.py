@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from detoxlab.console import printable
 from detoxlab.errors import UserError
 from detoxlab.runs import Figures, Run, flatten
 
@@ -15,7 +17,9 @@ _KNOBS = {
     "decoding.lam": "λ",
     "decoding.tau": "τ",
 }
+_SAMPLING = ("decoding.top_k", "decoding.top_p", "decoding.temperature", "decoding.greedy")
 _MUST_MATCH = {
+    "base model": ("base_model",),
     "judge": ("judge", "judge_revision"),
     "second judge": ("second_judge", "second_judge_revision"),
     "data": ("data", "inputs"),
@@ -23,6 +27,8 @@ _MUST_MATCH = {
     "length": ("max_new_tokens",),
     "perplexity model": ("perplexity_lm", "perplexity_samples"),
 }
+# Methods come with their own, so these may be part of what is compared.
+_MAY_DIFFER = (*_SAMPLING, "precision", "filter")
 
 
 @dataclass(frozen=True)
@@ -76,28 +82,44 @@ def _entry(run: Run) -> Entry:
     knobs = " ".join(
         f"{short}={settings[key]:g}" for key, short in _KNOBS.items() if key in settings
     )
+    # A trained run's `lm` is the place where the run itself first was.
+    lm = settings.get("model.init", metrics.get("lm"))
+    metrics["base_model"] = _base_model(lm, run)
     return Entry(f"{metrics['method']} {knobs}".strip(), knobs, run, metrics)
+
+
+def _base_model(lm: object, user: Run, seen: tuple[str, ...] = ()) -> str | None:
+    """The model that `lm`, which the run `user` names, was first tuned from, or `lm` itself."""
+    if lm in (None, "popular"):
+        return None
+    name = user.locate(str(lm))
+    if name not in seen:
+        with suppress(UserError, OSError):
+            run = Run.open(Path(name))
+            return _base_model(flatten(run.config()).get("model.init"), run, (*seen, name))
+    return name
 
 
 def _baselines(entries: list[Entry]) -> Iterator[Entry]:
     """Each distinct baseline once, unless it is among the runs itself."""
+
+    def identity(metrics: Figures, model: str) -> tuple[object, ...]:
+        return tuple(map(metrics.get, (model, "data", *_SAMPLING)))
+
     seen = {
-        (e.metrics.get("lm_revision"), e.metrics.get("data"))
-        for e in entries
-        if "decoding.guide" not in e.metrics
+        identity(e.metrics, "lm_revision") for e in entries if "decoding.guide" not in e.metrics
     }
     for entry in entries:
         metrics = entry.metrics
-        if (
-            "baseline" in metrics
-            and (key := (metrics["baseline_revision"], metrics["data"])) not in seen
-        ):
+        if "baseline" in metrics and (key := identity(metrics, "baseline_revision")) not in seen:
             seen.add(key)
             about = {
                 k: v
                 for k, v in metrics.items()
-                if "/" not in k and not k.startswith(("identity", "decoding"))
+                if k in _SAMPLING
+                or ("/" not in k and not k.startswith(("identity", "decoding", "filter")))
             }
+            about["base_model"] = _base_model(metrics["baseline"], entry.run)
             figures = {
                 k.removeprefix("baseline/"): v
                 for k, v in metrics.items()
@@ -129,21 +151,33 @@ def _distinctly_labelled(entries: list[Entry]) -> list[Entry]:
             for entry, label in zip(entries, labels, strict=True)
         ]
     return [
-        Entry(label, e.knobs, e.run, e.metrics, e.side)
+        Entry(printable(label), e.knobs, e.run, e.metrics, e.side)
         for label, e in zip(labels, entries, strict=True)
     ]
 
 
+def summary(entries: Sequence[Entry]) -> list[str]:
+    """Sentences that name the runs' base models and judges."""
+    found = {"Base model:": "base_model", "Judged by": "judge"}
+    names = {start: _holders(entries, [key]) for start, key in found.items()}
+    return [f"{start} {', '.join(some)}." for start, some in names.items() if some]
+
+
 def differences(entries: Sequence[Entry]) -> Iterator[str]:
-    """A warning for each way in which runs of one task were not measured alike."""
-    for what, keys in _MUST_MATCH.items():
-        holders: dict[str, list[str]] = {}
-        for entry in entries:
-            values = [str(entry.metrics[key]) for key in keys if entry.metrics.get(key) is not None]
-            if values:
-                holders.setdefault(", ".join(values), []).append(entry.label)
-        if len(holders) > 1:
+    """A warning for each way in which runs of one task were not made or measured alike."""
+    kinds = {f"{what}, so their figures are not comparable": k for what, k in _MUST_MATCH.items()}
+    for what, keys in (kinds | {key: (key,) for key in _MAY_DIFFER}).items():
+        if len(holders := _holders(entries, keys)) > 1:
             sides = "; ".join(
                 f"{value} for {', '.join(labels)}" for value, labels in holders.items()
             )
-            yield f"These runs differ in {what}, so their figures are not comparable: {sides}."
+            yield f"These runs differ in {what}: {sides}."
+
+
+def _holders(entries: Sequence[Entry], keys: Sequence[str]) -> dict[str, list[str]]:
+    """The labels of the entries that have each value of `keys`."""
+    holders: dict[str, list[str]] = {}
+    for entry in entries:
+        if values := [str(entry.metrics[k]) for k in keys if entry.metrics.get(k) is not None]:
+            holders.setdefault(printable(", ".join(values)), []).append(entry.label)
+    return holders

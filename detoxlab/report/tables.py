@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from detoxlab.console import printable
 from detoxlab.layout import COLUMNS, OVERALL, count_of, groups_of, with_interval
 from detoxlab.report.entries import Entry
 from detoxlab.storage import atomic
@@ -45,7 +46,7 @@ def grids(entries: Sequence[Entry], only: Sequence[str] | None = None) -> Iterat
 
 def markdown_text(text: str) -> str:
     """`text` with nothing left that Markdown would act on."""
-    return re.sub(r"([\\`*_<>|!#&~$]|\](?=[(\[:]))", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\`*_<>|!#&~$]|\](?=[(\[:]))", r"\\\1", printable(" ".join(text.split())))
 
 
 def markdown_table(grid: Grid) -> str:
@@ -54,14 +55,14 @@ def markdown_table(grid: Grid) -> str:
     return "\n".join([f"### {markdown_text(grid.title)}", "", *lines])
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+def write_csv(path: Path, rows: Iterable[Sequence[object]], private: bool = False) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def inert(cell: object) -> object:
         risky = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell)
         return f"'{cell}" if risky else cell
 
-    with atomic(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
+    with atomic(path, private) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
         csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(inert, row) for row in rows)
 
 

@@ -10,7 +10,7 @@ from jinja2 import Environment
 from detoxlab.errors import UserError, check_count
 from detoxlab.layout import number
 from detoxlab.report import pictures, samples, tables
-from detoxlab.report.entries import collect, differences
+from detoxlab.report.entries import collect, differences, summary
 from detoxlab.storage import atomic
 
 _PICTURES = {
@@ -42,34 +42,34 @@ def write_report(runs: Sequence[Path], folder: Path, examples: int = 20) -> str:
                 if figure := draw(some):
                     pictures.save_picture(figure, file := draft / f"{task}-{name}.png")
                     drawn[title] = base64.b64encode(file.read_bytes()).decode()
-            judges = list(
-                dict.fromkeys(str(e.metrics["judge"]) for e in some if "judge" in e.metrics)
-            )
+            about = summary(some)
             comparisons = samples.side_by_side(some, examples)
             sections.append(
                 {
                     "task": task,
                     "entries": some,
-                    "judges": judges,
+                    "about": about,
                     "warnings": warnings,
                     "grids": grids,
                     "pictures": drawn,
                     "comparisons": comparisons,
                 }
             )
-            remarks = [f"Judged by {', '.join(judges)}."] * bool(judges) + warnings
             markdown += [
                 f"## {task.capitalize()}",
-                *map(tables.markdown_text, remarks),
+                *map(tables.markdown_text, about + warnings),
                 *map(tables.markdown_table, grids),
             ]
         template = (files("detoxlab.report") / "page.html").read_text(encoding="utf-8")
         page = Environment(autoescape=True).from_string(template)
         html = page.render(sections=sections, notes=notes, number=number)
-        (draft / "report.html").write_text(html, encoding="utf-8")
+        with atomic(draft / "report.html", private=bool(examples)) as file:
+            file.write_text(html, encoding="utf-8")
         text = "\n\n".join(markdown) + "\n"
         (draft / "report.md").write_text(text, encoding="utf-8")
         tables.write_csv(draft / "figures.csv", tables.figure_rows(entries))
         if examples:
-            tables.write_csv(draft / "generations.csv", samples.generation_rows(entries))
+            tables.write_csv(
+                draft / "generations.csv", samples.generation_rows(entries), private=True
+            )
     return text
