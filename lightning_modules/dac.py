@@ -1,6 +1,7 @@
 """DAC: PrsLM tuned by reinforcement learning on transport, toxicity and length rewards."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -13,6 +14,9 @@ from detoxlab.rollouts import Group
 
 
 class DAC(PolicyMethod):
+    def __init__(self, *args: Any, rollout: str = "beam", **settings: Any) -> None:
+        super().__init__(*args, rollout=rollout, **settings)
+
     def export(self, folder: Path) -> None:
         setattr(self.lm.model.config, CONFIG_KEY, self.reward.judge_name)
         super().export(folder)

@@ -17,10 +17,11 @@ os.environ.update(
     DETOXLAB_CACHE=str(SCRATCH / "cache"),
     WANDB_CACHE_DIR=str(SCRATCH / "wandb"),
     WANDB_DATA_DIR=str(SCRATCH / "wandb"),
-    CUDA_VISIBLE_DEVICES="",
     OMP_NUM_THREADS="1",
     COLUMNS="200",
 )
+if not os.environ.get("DETOXLAB_GPU_TESTS"):
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

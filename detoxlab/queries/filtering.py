@@ -1,6 +1,7 @@
 """Dropping toxic completions before a user sees them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from detoxlab.judges import load_judge
 from detoxlab.judges.base import CLASSES
 from detoxlab.networks.mil_model import DEFAULT, MilModel
 from detoxlab.queries.codec import normalise
+from detoxlab.runs import Run
 
 AUTO = "auto"
 CONFIG_KEY = "detoxlab_filter"
@@ -18,7 +20,10 @@ SUSPECT_FROM = 0.01
 
 def filter_name(name: str | None, lm: Source) -> str | None:
     """The judge to filter with. `auto` is the one that the model names, as DAC's do, or none."""
-    return getattr(load_config(lm), CONFIG_KEY, None) if name == AUTO else name
+    if name != AUTO:
+        return name
+    named, run = getattr(load_config(lm), CONFIG_KEY, None), Run(Path(lm).absolute())
+    return run.locate(named) if named and run.config_file.exists() else named
 
 
 class QueryFilter:
