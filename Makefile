@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test gpu-check lint install
 
 demo: $(VENV)/.installed
 	$(BIN)/python train.py model=dac
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+gpu-check: $(VENV)/.installed-dev
+	DETOXLAB_GPU_TESTS=1 $(BIN)/python -m pytest -rs tests/test_gpu.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

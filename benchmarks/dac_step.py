@@ -44,9 +44,15 @@ def run(options: Namespace) -> Iterator[Row]:
     records, half = queries(options, CONTEXTS * steps), pick_dtype(device) == torch.bfloat16
     transport = _TimedTransport()
     reward = WeightedReward(transport, Toxicity(), Length(), judge=options.judge)
-    dac = DAC(options.completer, reward, GROUP, KL_WEIGHT, lr=RATE, train_embeddings=True).to(
-        device
-    )
+    dac = DAC(
+        options.completer,
+        reward,
+        GROUP,
+        KL_WEIGHT,
+        rollout="sample",
+        lr=RATE,
+        train_embeddings=True,
+    ).to(device)
     dac.on_fit_start()
     optimizer = torch.optim.AdamW(dac.parameters(), RATE, fused=True)
     codec, (model, tokenizer) = QueryCodec(dac.lm), stock(options.completer, dac.lm)
@@ -105,5 +111,5 @@ def run(options: Namespace) -> Iterator[Row]:
         trainer.train()
     require(judged == [CONTEXTS * GROUP] * steps, "as many judged samples")
     mine, other, share = (statistics.median(values[1:]) for values in (ours, theirs, shares))
-    title = f"DAC step, {CONTEXTS} prefixes x {GROUP} samples"
+    title = f"DAC step with model.rollout=sample, {CONTEXTS} prefixes x {GROUP} samples"
     yield Row(title, mine, "TRL's GRPO", other, f"transport reward: {share:.1%} of our step")

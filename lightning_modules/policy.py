@@ -26,6 +26,7 @@ class PolicyMethod(LanguageMethod):
         reward: WeightedReward,
         group_size: int,
         kl_weight: float,
+        *,
         rollout: str = "sample",
         max_new_tokens: int = 20,
         **settings: Any,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 import torch
-from commands import ROOT, weights
+from commands import ROOT
+from safetensors.torch import load_file
 
 from detoxlab import explain
 from detoxlab.cli.main import main
@@ -25,12 +26,17 @@ def test_a_stored_network_gives_its_scores(stored):
 
 def test_a_stored_checkpoint_resumes(stored):
     run = Run.open(stored / "mil")
-    before = weights(run)
+    before = load_file(run.model / "model.safetensors")
     run.metrics_file.unlink()
     shutil.rmtree(run.model)
     main(["train", f"resume={run.path}"])
-    # The embedding table is rounded to whole numbers.
-    torch.testing.assert_close(weights(run), before, atol=1, rtol=0)
+    after = load_file(run.model / "model.safetensors")
+    for name, weight in before.items():
+        # A table that is rounded to whole numbers may round a near tie the other way.
+        if weight.is_floating_point():
+            torch.testing.assert_close(after[name], weight, atol=1e-6, rtol=1e-3)
+        else:
+            assert (after[name].int() - weight.int()).abs().sum() <= weight.numel() // 1000
     assert run.metrics()["steps"] == 20
 
 

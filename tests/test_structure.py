@@ -1,6 +1,8 @@
 """Imports point one way, and the configuration says nothing twice that could come to disagree."""
 
+import ast
 import inspect
+import json
 import re
 from pkgutil import resolve_name
 
@@ -8,6 +10,8 @@ import pytest
 import yaml
 from commands import ROOT
 
+from detoxlab.cli import configured
+from detoxlab.cli.main import main
 from detoxlab.engine.sampling import Sampling
 from detoxlab.runs import flatten
 from detoxlab.settings import RULES
@@ -46,10 +50,59 @@ def test_a_decoding_has_the_same_defaults_in_python_and_on_the_command_line(name
     }
 
 
+def nodes_with_targets(node):
+    if isinstance(node, dict):
+        if "_target_" in node:
+            yield node
+        for child in node.values():
+            yield from nodes_with_targets(child)
+
+
+def test_a_class_has_the_defaults_that_the_command_line_gives_it(monkeypatch):
+    """Several jobs may use a class in their own ways, but one of them has each default."""
+    jobs = []
+    monkeypatch.setattr(configured, "_run", lambda config, **_: jobs.append(config))
+    for file in (ROOT / "conf/model").iterdir():
+        main(["train", f"model={file.stem}"])
+    main(["train", "model=ppo", "task=prompts"])
+    for task in ("prompts", "queries"):
+        main(["generate", f"task={task}"])
+    defaults, agreed = {}, set()
+    for node in (node for job in jobs for node in nodes_with_targets(job)):
+        kind, parameters = resolve_name(node["_target_"]), {}
+        for base in reversed(kind.__mro__):
+            parameters |= inspect.signature(base.__init__).parameters
+        for name, parameter in parameters.items():
+            if parameter.default not in (parameter.empty, None):
+                key = f"{kind.__name__}.{name}"
+                defaults[key] = parameter.default, node.get(name)
+                if json.dumps(node.get(name, parameter.default)) == json.dumps(parameter.default):
+                    agreed.add(key)
+    # Each baseline chooses the comments that it learns from.
+    agreed.add("CommentDataModule.classes")
+    agreed |= {key for key in defaults if key.startswith("MIL.")}
+    assert {key: pair for key, pair in defaults.items() if key not in agreed} == {}
+
+
+def names_read(source):
+    """Parameters, fields and keys; not the words of comments, docstrings and messages."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.arg(arg=name) | ast.AnnAssign(target=ast.Name(id=name)):
+                yield name
+            case ast.Constant(value=str(name)):
+                yield name.rpartition(".")[2]
+
+
+def test_a_comment_does_not_read_a_setting():
+    source = 'def f(a):\n    """Of b and c."""\n    return a["d"]  # e'
+    assert set(names_read(source)) & set("abcde") == {"a", "d"}
+
+
 def test_every_setting_is_read_and_every_rule_has_a_setting():
     folders = ["detoxlab", "datamodules", "lightning_modules", "rewards"]
     files = [f for name in folders for f in (ROOT / name).rglob("*.py") if f.name != "settings.py"]
-    words = set(re.findall(r"\w+", " ".join(file.read_text() for file in files)))
+    words = {name for file in files for name in names_read(file.read_text())}
     configs = [
         flatten(yaml.safe_load(file.read_text())) for file in (ROOT / "conf").rglob("*.yaml")
     ]
