@@ -1,6 +1,10 @@
 """Which device and precision to compute in."""
 
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from detoxlab.errors import check_choice
 
@@ -8,9 +12,13 @@ DTYPES = {"32": torch.float32, "bf16": torch.bfloat16, "16": torch.float16}
 
 Device = torch.device | str | None
 
+# A job sets this, so that a judge which is given no device stays on the job's.
+default_device: ContextVar[Device] = ContextVar("default_device", default=None)
+
 
 def pick_device(device: Device = None) -> torch.device:
-    return torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    chosen = device or default_device.get()
+    return torch.device(chosen or ("cuda" if torch.cuda.is_available() else "cpu"))
 
 
 def has_native_bf16(device: torch.device) -> bool:
@@ -31,3 +39,11 @@ def pick_dtype(device: torch.device, precision: str | int = "auto") -> torch.dty
     name = str(precision).partition("-")[0]
     check_choice("precision", name, DTYPES)
     return DTYPES[name]
+
+
+def without_cudnn_attention() -> AbstractContextManager[object]:
+    """On an H100 torch prefers cuDNN's attention, which makes a plan for each new shape, as nearly
+    every pass here has, and which has given NaN gradients under a mask."""
+    kinds = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    context: AbstractContextManager[object] = sdpa_kernel(kinds)
+    return context
