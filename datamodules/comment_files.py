@@ -7,7 +7,8 @@ import polars as pl
 
 from detoxlab.console import notice_once
 from detoxlab.errors import UserError
-from detoxlab.tables import ROW, TABLE_SUFFIXES, Table, read_table, suffix
+from detoxlab.files import tables_in
+from detoxlab.tables import ROW, Table, read_table
 
 _TEXT_NAMES = ("comment_text", "text", "comment", "content", "sentence")
 _LABEL_NAMES = ("toxic", "target", "toxicity", "label", "is_toxic")
@@ -39,11 +40,7 @@ def without_gaps(table: Table, frame: pl.DataFrame, text: str) -> pl.DataFrame:
 
 def sibling(folder: Path, *stems: str) -> Path | None:
     """The table in `folder` named by the earliest of `stems`, whatever its case and endings."""
-    tables = {
-        p.name.lower().partition(".")[0]: p
-        for p in sorted(folder.iterdir())
-        if suffix(p) in TABLE_SUFFIXES
-    }
+    tables = {path.name.lower().partition(".")[0]: path for path in tables_in(folder)}
     return next((tables[stem] for stem in stems if stem in tables), None)
 
 

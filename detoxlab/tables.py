@@ -1,73 +1,37 @@
-"""The one path by which tables are read: CSV, TSV, JSON Lines and Parquet, gzipped or not."""
+"""The one path by which tables are read: CSV, TSV, JSON, Parquet and Excel, packed or not."""
 
-import csv
-import glob
-import gzip
-import json
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import IO, Any
 
 import polars as pl
 
+from detoxlab.console import notice_once
+from detoxlab.delimited import ROW, key, read_delimited, read_workbook
 from detoxlab.errors import UserError
+from detoxlab.files import Paths, find_files, open_bytes, open_text, suffix
+from detoxlab.json_tables import MIXED, read_json
 from detoxlab.settings import MAX_TEXT_CHARACTERS, RULES
 
-ROW = "__row"
-ROWS_PER_PART = 1_000_000
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".parquet")
+__all__ = [
+    "ROW",
+    "Paths",
+    "Table",
+    "find_files",
+    "key",
+    "read_lines",
+    "read_parts",
+    "read_table",
+    "suffix",
+]
 
-Paths = str | Path | Sequence[str | Path]
-
-_SEPARATORS = "\t,;|"
-_HEADER_WITHIN = 50
-
-
-def find_files(paths: Paths) -> list[Path]:
-    """The files that a name, a folder, a pattern or a list of these stands for."""
-    files: list[Path] = []
-    for name in paths if isinstance(paths, list | tuple) else [paths]:
-        path = Path(str(name)).expanduser()
-        if path.is_dir():
-            found = [p for p in path.iterdir() if suffix(p) in TABLE_SUFFIXES and not _is_note(p)]
-        else:
-            found = [path] if path.exists() else [Path(p) for p in glob.glob(str(path))]
-        if not found:
-            raise UserError(
-                f"No data file at {path}. Check the path; it is read from {Path.cwd()}."
-            )
-        files += sorted(file.absolute() for file in found)
-    return list(dict.fromkeys(files))
-
-
-def _is_note(path: Path) -> bool:
-    return path.name.startswith(".") or "readme" in path.name.lower()
-
-
-def suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-@contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            yield file
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise UserError(f"{path} is not a whole gzip file: {error}") from error
-
-
-def key(name: str) -> str:
-    """A column name without the case, spacing and punctuation in which people differ."""
-    return re.sub(r"[\W_]+", "", name).lower()
+_PARQUET_ROWS_AT_ONCE = 1_000_000
+_TYPED = (".parquet", ".jsonl", ".ndjson", ".json")
+_RULE = r"^\s*:?-{3,}:?\s*$"
+_FENCE = r"^\s*```\w*\s*$"
+_TOTAL = r"(?i)^\s*(grand )?(totals?|sum)\s*:?\s*$"
 
 
 @dataclass(frozen=True)
@@ -82,10 +46,16 @@ class Table:
         for name in names:
             matches = [c for c in self.frame.columns if c != ROW and key(c) == key(str(name))]
             if name in matches or len(matches) == 1:
-                return name if name in matches else matches[0]
+                return self._usable(name if name in matches else matches[0])
             if matches:
                 raise UserError(f"{self.path} has several columns named {name}: {matches}.")
         return None
+
+    def _usable(self, column: str) -> str:
+        if self.frame.schema[column] == MIXED:
+            kinds = self.frame[column].struct[0][0]
+            raise UserError(f"{self.path}: column {column} holds {kinds}. Make the rows alike.")
+        return column
 
     def require(self, names: Sequence[str], what: str, setting: str | None = None) -> str:
         if (column := self.find(names)) is None:
@@ -96,6 +66,14 @@ class Table:
                 f"Its columns are: {present}. {fix}"
             )
         return column
+
+    def only(self, names: Sequence[str], what: str, setting: str | None = None) -> str:
+        """`require`, for names of which none is likelier than another."""
+        found = list(dict.fromkeys(filter(None, (self.find([name]) for name in names))))
+        if len(found) > 1:
+            fix = f"Say which, as in {setting}={found[0]}." if setting else "Keep only one."
+            raise UserError(f"{self.path}: the {what} could be {' or '.join(found)}. {fix}")
+        return self.require(names, what, setting)
 
     def text(self, column: str) -> pl.Expr:
         """The column as strings, with an empty one where a cell is missing."""
@@ -113,6 +91,19 @@ class Table:
     def inside(self, column: str) -> "Table":
         """The fields of a column of objects, as a table."""
         return Table(self.path, self.frame.select(ROW, pl.col(column).struct.unnest()))
+
+    def flat(self) -> "Table":
+        """With the fields of objects as columns, under names such as `user.id`."""
+        fields = [
+            pl.col(column).struct[place].alias(f"{column}.{field.name}")
+            for column, kind in self.frame.schema.items()
+            if isinstance(kind, pl.Struct) and kind != MIXED
+            for place, field in enumerate(kind.fields)
+        ]
+        nested = [c for c, k in self.frame.schema.items() if k == pl.Struct and k != MIXED]
+        if not nested:
+            return self
+        return Table(self.path, self.frame.with_columns(fields).drop(nested)).flat()
 
     def reject(self, bad: pl.Expr | pl.Series, column: str, problem: str) -> None:
         """Raise for the first row where `bad` holds, naming the file, row, column and value."""
@@ -145,35 +136,19 @@ def read_table(path: Path, known: Iterable[str], literal_tsv: bool = False) -> T
 
 
 def read_parts(path: Path, known: Iterable[str], literal_tsv: bool = False) -> Iterator[Table]:
-    """The same, a million rows at a time."""
+    """The same, some rows at a time."""
     empty = True
     try:
-        if suffix(path) == ".parquet":
-            rows = pl.scan_parquet(path, glob=False).with_row_index(ROW, 1)
-        elif suffix(path) in (".jsonl", ".ndjson", ".json"):
-            rows = _read_json_lines(path).lazy()
-        else:
-            rows = _scan_delimited(path, {key(str(name)) for name in known}, literal_tsv)
-        filled = [
-            pl.col(name).str.strip_chars() != ""
-            if kind == pl.String
-            else pl.col(name).is_not_null()
-            for name, kind in rows.collect_schema().items()
-            if name != ROW
-        ]
-        if filled:
-            for part in rows.filter(pl.any_horizontal(filled)).collect_batches(
-                chunk_size=ROWS_PER_PART
-            ):
-                if len(part):
-                    empty = False
-                    yield Table(path, part)
+        frames = map(_filled, _frames(path, {key(str(name)) for name in known}, literal_tsv))
+        for frame, following in pairwise(chain(filter(len, frames), [None])):
+            if suffix(path) not in _TYPED:
+                frame = _without_footer(Table(path, frame), last=following is None)
+            if len(frame):
+                empty = False
+                yield Table(path, frame)
     except pl.exceptions.PolarsError as error:
         reason = str(error).strip().splitlines()[0][:200]
-        raise UserError(
-            f"Cannot read {path} as a table: {reason}. It must be UTF-8, and a cell that holds "
-            f"the separator, a quote or a line break must be in double quotes."
-        ) from error
+        raise UserError(f"Cannot read {path} as a table: {reason}.") from error
     if empty:
         raise UserError(f"{path} has no rows of data.")
 
@@ -182,6 +157,12 @@ def read_lines(path: Path) -> list[str]:
     """The non-empty lines of a text file, with their spaces kept."""
     with open_text(path) as file:
         lines = [line.removesuffix("\n") for line in file if line.strip()]
+    fences = [place for place, line in enumerate(lines) if re.match(_FENCE, line)]
+    if fences == [0, len(lines) - 1]:
+        notice_once(f"Skipped rows: 2 of {path} are a Markdown fence.")
+        lines = lines[1:-1]
+    elif len(fences) > 1:
+        raise UserError(f"{path} has text inside and outside a Markdown fence. Keep one kind.")
     for number, line in enumerate(lines, 1):
         RULES["text"](f"Text {number} of {path}", line)
     if not lines:
@@ -189,72 +170,46 @@ def read_lines(path: Path) -> list[str]:
     return lines
 
 
-def _json_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object of a JSON Lines file, with its line number."""
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            try:
-                record = json.loads(line)
-            except ValueError:
-                record = None
-            if not isinstance(record, dict):
-                raise UserError(
-                    f"{path}, line {number}: not a JSON object. JSON Lines has one object a line."
-                )
-            yield number, record
+def _frames(path: Path, known: set[str], literal_tsv: bool) -> Iterator[pl.DataFrame]:
+    kind = suffix(path)
+    if kind == ".parquet":
+        with open_bytes(path) as file:
+            source = path if path.suffix.lower() == kind else file.read()
+        rows = pl.scan_parquet(source, glob=False).with_row_index(ROW, 1)
+        yield from rows.collect_batches(chunk_size=_PARQUET_ROWS_AT_ONCE)
+    elif kind in _TYPED:
+        yield read_json(path)
+    elif kind == ".xlsx":
+        yield from read_workbook(path, known)
+    else:
+        yield from read_delimited(path, known, literal_tsv)
 
 
-def _read_json_lines(path: Path) -> pl.DataFrame:
-    with open_text(path) as file:
-        lines = [(number, line) for number, line in enumerate(file, 1) if line.strip()]
-    if not lines:
-        return pl.DataFrame()
-    try:
-        frame = pl.read_ndjson(
-            "".join(line for _, line in lines).encode(), infer_schema_length=None
-        )
-    except pl.exceptions.PolarsError:
-        list(_json_records(path))  # names the faulty line, which the table engine does not
-        raise
-    return frame.with_columns(pl.Series(ROW, [number for number, _ in lines]))
-
-
-def _scan_delimited(path: Path, known: set[str], literal_tsv: bool) -> pl.LazyFrame:
-    with open_text(path) as file:
-        head = list(islice(file, _HEADER_WITHIN))
-        line_end = "\r" if getattr(file, "newlines", None) == "\r" else "\n"
-    candidates = [
-        (len(known & set(map(key, cells))), -number, len(cells), separator)
-        for number, line in enumerate(head)
-        if line.strip()
-        for separator in _SEPARATORS
-        for cells in csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True)
+def _filled(frame: pl.DataFrame) -> pl.DataFrame:
+    filled = [
+        column.str.strip_chars() != "" if column.dtype == pl.String else column.is_not_null()
+        for column in frame
+        if column.name != ROW
     ]
-    if not candidates:
-        return pl.LazyFrame()
-    _, above, width, separator = max(candidates)
-    if width == 1:
-        separator = "\t" if suffix(path) != ".csv" else ","
-    literal = literal_tsv and separator == "\t" and '"' not in head[-above]
-    frame = pl.scan_csv(
-        path,
-        separator=separator,
-        quote_char=None if literal else '"',
-        eol_char=line_end,
-        skip_lines=-above,
-        infer_schema=False,
-        glob=False,
+    return frame.filter(pl.any_horizontal(filled)) if filled else frame.clear()
+
+
+def _without_footer(table: Table, last: bool) -> pl.DataFrame:
+    """Less the `last` part's closing Markdown fence, and its row of totals."""
+    frame, cells = table.frame, pl.exclude(ROW)
+    first = frame.drop(ROW).columns[0]
+    fence = pl.col(first).str.contains(_FENCE) & (pl.sum_horizontal(cells.is_not_null()) == 1)
+    # In one column, "total" is as likely an entry as a footer.
+    total = pl.coalesce(cells).str.contains(_TOTAL) & (frame.width > 2)
+    for footer, what in [(fence, "a Markdown fence"), (total, "a total")] if last else []:
+        if len(frame.tail(1).filter(footer)):
+            notice_once(f"Skipped rows: row {frame[ROW][-1]} of {table.path} is {what}.")
+            frame = frame.head(-1)
+    if len(frame.head(1).filter(pl.sum_horizontal(cells.str.contains(_RULE)) > 1)):
+        raise UserError(
+            f"{table.path} is a Markdown table, whose cells are padded. Save it as CSV."
+        )
+    Table(table.path, frame).reject(
+        fence, first, "is a Markdown fence. Delete it and what follows."
     )
-    _, *later = frame.collect_schema()
-    if later and all(name.startswith(" ") for name in later):
-        # As the header shows, a space follows each separator, and is no part of the cell.
-        frame = frame.with_columns(pl.nth(range(1, len(later) + 1)).str.strip_prefix(" "))
-    if literal:
-        # A spreadsheet wraps a cell that has quotes in quotes, and doubles those inside.
-        cell = pl.all()
-        wrapped = cell.str.contains(r'^"[^"]*(""[^"]*)+"$')
-        bare = cell.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"')
-        frame = frame.with_columns(pl.when(wrapped).then(bare).otherwise(cell).name.keep())
-    return frame.with_row_index(ROW, 2 - above)
+    return frame
