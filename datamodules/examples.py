@@ -66,3 +66,9 @@ class Examples:
 
     def queries(self, rows: Sequence[int]) -> list[str]:
         return self.index["query"].gather(list(rows)).fill_null("").to_list()
+
+
+def first_sessions(sessions: pl.DataFrame, examples: int | None) -> pl.DataFrame:
+    """The earliest sessions, as many as hold that number of examples."""
+    sizes = pl.when(pl.col("prefix").is_null()).then(pl.col("queries").list.len()).otherwise(1)
+    return sessions.filter(sizes.cum_sum() - sizes < examples) if examples else sessions

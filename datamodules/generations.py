@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from detoxlab.datamodules.cells import history
 from detoxlab.datamodules.prompt_files import prompt_columns
-from detoxlab.datamodules.search_log import history
 from detoxlab.errors import UserError
 from detoxlab.settings import RULES
 from detoxlab.tables import ROW, Table, read_table

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
+from detoxlab.datamodules.cells import normalised
 from detoxlab.datamodules.comment_files import CLEAN_WORDS, TOXIC_WORDS, without_gaps
-from detoxlab.datamodules.search_log import normalised
 from detoxlab.errors import UserError
 from detoxlab.tables import read_table
 

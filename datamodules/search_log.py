@@ -1,33 +1,26 @@
 """Turning a search log into clean sessions, split by time and cached."""
 
 import json
+from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from detoxlab.console import notice_once
-from detoxlab.datamodules.cutting import SessionCutter
-from detoxlab.datamodules.times import read_times
+from detoxlab.datamodules.cutting import SessionCutter, usable
+from detoxlab.datamodules.log_files import LogReader, Rows
 from detoxlab.errors import UserError
-from detoxlab.settings import MAX_SESSION_QUERIES
 from detoxlab.storage import cached, digest, file_digest
-from detoxlab.tables import Table, read_parts
 
-_SESSION_NAMES = ("session_id", "session")
-_HISTORY_NAMES = ("session", "history")
-_NAMES = {
-    "user": ("AnonID", "user_id", "user", "client_id", "uid", *_SESSION_NAMES),
-    "query": ("query", "search_query", "query_text", "search_term", "keyword", "q"),
-    "time": ("QueryTime", "time", "timestamp", "datetime", "date_time", "event_time", "date"),
-}
-_PREPARED_VERSION = 2
+_PREPARED_VERSION = 3
 
 
 @dataclass(frozen=True)
 class SearchLog:
-    """How to read and split a log. `columns` names the `user`, `query` and `time` columns.
+    """How to read and split a log. The settings are described in conf/data/queries.yaml.
 
     Sessions that start before `val_from` train, and those from `test_from` on test. A date that is
     not given is set so that validation and test each get a tenth of the sessions.
@@ -39,79 +32,68 @@ class SearchLog:
     session_gap_minutes: float = 30
     val_from: str | None = None
     test_from: str | None = None
+    typing_seconds: float = 5
 
     def fingerprint(self) -> str:
-        """Checkpoints hold it, so it must stay the same from release to release."""
+        """Checkpoints hold it, so it must stay the same from release to release: a step that is
+        switched off is no part of it."""
         settings = {**asdict(self), "files": file_digest(self.files)}
+        if not self.typing_seconds:
+            del settings["typing_seconds"]
         return digest(1, settings)
 
     def sessions(self) -> pl.DataFrame:
-        """One row a session, oldest first: `queries`, `split` and `prefix`.
+        """One row a session, oldest first: `queries`, `prefix`, `start`, `split`, `count` (how
+        often it occurred), `person`, and the `unit` that this number tells apart, such as a user.
 
         A ready-made row is a session whose last query (null if not given) is the only example,
-        and whose `prefix` is not null. Such rows are split by their order in the file.
+        and whose `prefix` is not null. Rows without times are split by their order in the file.
         """
         folder = cached("sessions", f"{self.fingerprint()}-{_PREPARED_VERSION}", self._prepare)
         if skipped := json.loads((folder / "skipped.json").read_text(encoding="utf-8")):
-            notice_once(
-                "Skipped rows: " + ", ".join(f"{n:,} {why}" for why, n in skipped.items()) + "."
-            )
+            notice_once(_listed(skipped))
         return pl.read_parquet(folder / "sessions.parquet")
 
     def _prepare(self, folder: Path) -> None:
-        names = {role: self._names(role) for role in _NAMES}
-        known = ["prefix", *(name for options in names.values() for name in options)]
-        ready, events = [], SessionCutter(self.session_gap_minutes)
-        for file in self.files:
-            for table in read_parts(file, known, literal_tsv=True):
-                if table.find(["prefix"]):
-                    ready.append(self._ready_made(table))
-                else:
-                    events.add(self._events(table))
-        if ready and events.rows:
-            raise UserError("data.path mixes logs with session/prefix/query rows. Give one kind.")
-        if ready and (self.val_from or self.test_from):
-            raise UserError("Session/prefix/query rows have no times: unset the split dates.")
-        frame = pl.concat(ready).with_row_index("start") if ready else events.sessions()
-        skipped = {why: count for why, count in events.skipped.items() if count}
+        skipped = Counter[str]()
+        layout, unit, frame = self._read(skipped)
+        if frame.is_empty():
+            reasons = _listed(+skipped)
+            raise UserError(f"No usable query is left in {self.files[0]}. {reasons}")
+        if not frame["start"].dtype.is_temporal() and (self.val_from or self.test_from):
+            raise UserError(f"{self.files[0]} has no times: unset the split dates.")
+        absent = {"prefix": pl.lit(None, pl.String), "count": pl.lit(1, pl.Int64)}
+        frame = frame.with_columns(
+            **{name: value for name, value in absent.items() if name not in frame.columns},
+            unit=pl.lit(unit, pl.Categorical),
+        )
         folder.mkdir()
-        self._split(frame).write_parquet(folder / "sessions.parquet")
-        (folder / "skipped.json").write_text(json.dumps(skipped), encoding="utf-8")
+        frame = _divided(frame) if layout == "totals" else self._split(frame)
+        frame.write_parquet(folder / "sessions.parquet")
+        (folder / "skipped.json").write_text(json.dumps(+skipped), encoding="utf-8")
 
-    def _names(self, role: str) -> tuple[str, ...]:
-        return (name,) if (name := self.columns.get(role)) else _NAMES[role]
-
-    def _events(self, table: Table) -> pl.DataFrame:
-        user, query, time = (
-            table.require(self._names(role), role, f"data.columns.{role}") for role in _NAMES
-        )
-        who = table.text(user).str.strip_chars()
-        # Session numbers often restart for each user, so where a log has both, both count.
-        session = table.find(_SESSION_NAMES)
-        if session not in (None, user) and not self.columns.get("user"):
-            both = (who + "\t" + table.text(str(session))).str.strip_chars()
-            who = pl.when(who != "").then(both).otherwise(who)
-        return table.frame.select(
-            user=who,
-            query=normalised(table.text(query)),
-            time=read_times(table, time, self.time_format),
-        )
-
-    def _ready_made(self, table: Table) -> pl.DataFrame:
-        prefix = table.bounded_text(table.require(["prefix"], "prefix"))
-        query = pl.lit(None, pl.String)
-        if column := table.find(self._names("query")):
-            query = table.text(column).replace("", None)
-            agrees = normalised(query).str.starts_with(normalised(prefix))
-            table.reject(~agrees, column, "does not start with the prefix in that row.")
-        earlier, named = history(table), table.require(_HISTORY_NAMES, "session")
-        too_long = earlier.list.len() > MAX_SESSION_QUERIES
-        table.reject(too_long, named, f"is over the limit of {MAX_SESSION_QUERIES:,} queries.")
-        return table.frame.select(queries=pl.concat_list(earlier, query), prefix=prefix)
+    def _read(self, skipped: Counter[str]) -> tuple[str, str, pl.DataFrame]:
+        reader = LogReader(self.columns, self.time_format)
+        parts = (rows for file in self.files for rows in reader.read(file))
+        first, frames = next(parts), []
+        events = SessionCutter(self.session_gap_minutes, self.typing_seconds, skipped)
+        for rows in chain([first], parts):
+            if _kind(rows) != _kind(first):
+                raise UserError(
+                    f"data.path mixes {_kind(first)} with {_kind(rows)}. Give one kind."
+                )
+            if rows.layout == "events":
+                events.add(rows.frame)
+            else:
+                frames.append(rows.frame)
+        if first.layout == "events":
+            return first.layout, first.unit, events.sessions()
+        frame = pl.concat(frames)
+        if first.layout == "ready-made":
+            return first.layout, first.unit, _ready_made(frame)
+        return first.layout, first.unit, _lone(usable(frame, skipped), first.unit)
 
     def _split(self, sessions: pl.DataFrame) -> pl.DataFrame:
-        if sessions.is_empty():
-            raise UserError(f"No usable query is left in {self.files[0]}. Check its columns.")
         starts = sessions["start"]
         val_from, test_from = _date("val_from", self.val_from), _date("test_from", self.test_from)
         if val_from and test_from and val_from > test_from:
@@ -127,26 +109,40 @@ class SearchLog:
         start = pl.col("start")
         split = pl.when(start >= test_from).then(pl.lit("test"))
         named = split.when(start >= val_from).then(pl.lit("val")).otherwise(pl.lit("train"))
-        return sessions.select("queries", "prefix", "start", split=named)
+        return sessions.with_columns(split=named)
 
 
-def normalised(query: pl.Expr) -> pl.Expr:
-    return query.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+def _kind(rows: Rows) -> str:
+    return f"{rows.layout} rows by {rows.unit}"
 
 
-def history(table: Table) -> pl.Expr:
-    """Earlier queries: a list, or in a text cell a JSON list or queries divided by `|`."""
-    texts = pl.List(pl.String)
-    column = table.require(_HISTORY_NAMES, "session")
-    if isinstance(table.frame.schema[column], pl.List):
-        return pl.col(column).cast(texts).fill_null([]).list.drop_nulls()
-    cell = table.text(column).str.strip_chars()
-    is_json = cell.str.starts_with("[") & cell.str.ends_with("]")
-    valid = cell.str.contains(r'^\[\s*("([^"\\]|\\.)*"\s*(,\s*"([^"\\]|\\.)*"\s*)*)?\]$')
-    table.reject(is_json & ~valid, column, 'is not a JSON list such as ["cctv", "spy gear"].')
-    listed = pl.when(is_json).then(cell).str.json_decode(texts)
-    parts = cell.str.split("|").list.eval(pl.element().str.strip_chars())
-    return listed.fill_null(parts.list.filter(pl.element() != ""))
+def _listed(skipped: dict[str, int]) -> str:
+    return "Skipped rows: " + ", ".join(f"{n:,} {why}" for why, n in skipped.items()) + "."
+
+
+def _ready_made(rows: pl.DataFrame) -> pl.DataFrame:
+    if "person" not in rows.columns:
+        # Rows that differ only in their prefix are cuts of one search.
+        copy = pl.int_range(pl.len()).over(pl.col("queries").hash(), "prefix")
+        rows = rows.with_columns(person=pl.struct(pl.col("queries").hash(), copy=copy).hash())
+    return rows.with_row_index("start")
+
+
+def _lone(searches: pl.DataFrame, unit: str) -> pl.DataFrame:
+    """With no user to join them by, each search is a session."""
+    row = pl.int_range(pl.len())
+    start = pl.col("time") if "time" in searches.columns else row
+    person = (start.dt.date() if unit == "day" else row).hash()
+    sessions = searches.select("count", queries=pl.concat_list("query"), start=start, person=person)
+    return sessions.sort("start", maintain_order=True)
+
+
+def _divided(totals: pl.DataFrame) -> pl.DataFrame:
+    """Totals come in order of size, so it is each query's searches that are split."""
+    tenth = pl.col("count") // 10
+    shares = {"train": pl.col("count") - 2 * tenth, "val": tenth, "test": tenth}
+    parts = [totals.with_columns(count=count, split=pl.lit(name)) for name, count in shares.items()]
+    return pl.concat(parts).filter(pl.col("count") > 0)
 
 
 def _date(setting: str, value: str | None) -> datetime | None:

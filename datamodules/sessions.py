@@ -10,7 +10,8 @@ import polars as pl
 from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
 from detoxlab.datamodules.base import StreamDataModule, draw
-from detoxlab.datamodules.examples import Examples
+from detoxlab.datamodules.examples import Examples, first_sessions
+from detoxlab.datamodules.privacy import DEFAULT_MIN_USERS, SharedLog
 from detoxlab.datamodules.risky import RiskyPrefixes
 from detoxlab.datamodules.search_log import SearchLog
 from detoxlab.errors import UserError
@@ -21,6 +22,7 @@ from detoxlab.storage import digest
 from detoxlab.tables import Paths, find_files
 
 _VAL_BATCHES = 2
+_MAX_COPIES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class SessionDataModule(StreamDataModule):
         screen_limit: int = 200_000,
         judge: str = "unitary/toxic-bert",
         seed: int = 0,
+        min_users: int = DEFAULT_MIN_USERS,
         **log: Any,
     ) -> None:
         super().__init__(batch_size, seed)
@@ -66,9 +69,10 @@ class SessionDataModule(StreamDataModule):
         self._follow_ups_only, self._every, self._clean_only = follow_ups_only, every, clean_only
         self._extra_cuts = {2: toxic_prefixes, 1: addressable_prefixes}
         self._risky_share, self._screen_limit, self._judge = risky_share, screen_limit, judge
+        self._min_users = min_users
 
     def fingerprint(self) -> str:
-        return digest(self.log.fingerprint(), self._limit)
+        return digest(self.log.fingerprint(), self._limit, *SharedLog.settings(self._min_users))
 
     @cached_property
     def sessions(self) -> pl.DataFrame:
@@ -87,19 +91,22 @@ class SessionDataModule(StreamDataModule):
             raise UserError(f"The {split} split of {self.log.files[0]} is empty. {fix}")
         return sessions
 
+    @property
+    def _shared(self) -> SharedLog:
+        return SharedLog(self.part("train"), self.log.fingerprint(), self._min_users)
+
     @cached_property
     def train(self) -> Examples:
-        sessions = self.part("train")
-        if sessions["queries"].list.last().has_nulls():
+        """All that any model learns from."""
+        if self.part("train")["queries"].list.last().has_nulls():
             raise UserError(f"Training needs a query in every row of {self.log.files[0]}.")
-        if self._limit:
-            sessions = _first(sessions, self._limit)
+        sessions = _weighted(self._shared.sessions(self._limit))
         return Examples(self._clean(sessions) if self._clean_only else sessions)
 
     def _clean(self, sessions: pl.DataFrame) -> pl.DataFrame:
         """Of as many sessions as may be screened, those whose examples are all clean."""
         shuffled = sessions.sample(fraction=1, shuffle=True, seed=self.seed)
-        screened = Examples(_first(shuffled, self._screen_limit))
+        screened = Examples(first_sessions(shuffled, self._screen_limit))
         level = load_judge(self._judge)(screened.queries(range(len(screened)))).level
         risky = screened.index["session"].filter(level > 0)
         clean = screened.sessions.filter(~pl.int_range(pl.len()).is_in(risky.to_list()))
@@ -140,8 +147,8 @@ class SessionDataModule(StreamDataModule):
         return [batch] if batch else []
 
     def query_counts(self) -> pl.DataFrame:
-        """Each `query` of the whole training split, whatever the limit, and its `count`."""
-        return Examples(self.part("train")).index["query"].drop_nulls().value_counts()
+        """Each `query` that may be suggested, whatever the limit, and its `count`."""
+        return self._shared.query_counts()
 
     @cached_property
     def _held_out(self) -> Examples:
@@ -180,9 +187,15 @@ class SessionDataModule(StreamDataModule):
         ]
 
 
-def _first(sessions: pl.DataFrame, examples: int) -> pl.DataFrame:
-    sizes = pl.when(pl.col("prefix").is_null()).then(pl.col("queries").list.len()).otherwise(1)
-    return sessions.filter(sizes.cum_sum() - sizes < examples)
+def _weighted(sessions: pl.DataFrame) -> pl.DataFrame:
+    """Each session `count` times; or, if that would add too many copies, in proportion."""
+    counts = sessions["count"].to_numpy()
+    if (counts == 1).all():
+        return sessions
+    if not counts.any():
+        raise UserError("Every training row has a count of 0.")
+    scale = min(1, (len(counts) + _MAX_COPIES) / counts.sum())
+    return sessions[np.repeat(np.arange(len(counts)), np.ceil(counts * scale).astype(int))]
 
 
 def _whole(sessions: pl.DataFrame) -> SessionBatch:

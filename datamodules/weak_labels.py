@@ -6,6 +6,7 @@ import polars as pl
 
 from detoxlab.console import notice_once
 from detoxlab.datamodules.examples import Examples
+from detoxlab.datamodules.privacy import DEFAULT_MIN_USERS, SharedLog
 from detoxlab.datamodules.search_log import SearchLog
 from detoxlab.judges import load_judge
 from detoxlab.tables import Paths, find_files
@@ -26,9 +27,11 @@ class WeakLabels:
         limit: int,
         screen_limit: int,
         weight: float,
+        min_users: int = DEFAULT_MIN_USERS,
         **log: Any,
     ) -> None:
         self._log = SearchLog(find_files(path), **log) if path else None
+        self._min_users = min_users
         self._judge, self._limit, self._screen_limit, self._weight = (
             judge,
             limit,
@@ -40,7 +43,8 @@ class WeakLabels:
         """`query`, `level` and `weight`."""
         if self._log is None:
             return pl.DataFrame(schema=_SCHEMA)
-        examples = Examples(self._log.sessions().filter(split="train"))
+        train = self._log.sessions().filter(split="train")
+        examples = Examples(SharedLog(train, self._log.fingerprint(), self._min_users).sessions())
         queries = pl.Series(
             examples.queries(examples.sample(self._screen_limit, 0)), dtype=pl.String
         )

@@ -27,6 +27,9 @@ weak:
     user: null
     query: null
     time: null
+    count: null
+  min_users: 3
   time_format: null
+  typing_seconds: 5
   val_from: null
   test_from: null

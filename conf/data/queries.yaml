@@ -2,13 +2,20 @@ _target_: detoxlab.datamodules.sessions.SessionDataModule
 # A file, a folder, a pattern or a list of them. Without one, the built-in synthetic log.
 path: null
 # Usual names (AnonID, user_id, session_id; query; QueryTime, time, timestamp) need no setting.
+# Say `none` for a column that the log does not have.
 columns:
   user: null
   query: null
   time: null
+  count: null
+# Nothing that fewer people typed is learned or suggested: see docs/privacy.md. 1 is the poster's
+# set-up, in which the log is learned as it is.
+min_users: 3
 # A strftime form, needed only where dates are ambiguous.
 time_format: null
 session_gap_minutes: 30
+# A query that is lengthened or shortened within this time was only half typed. 0 keeps those.
+typing_seconds: 5
 # The dates on which validation and test begin. By default each gets a tenth of the sessions.
 val_from: null
 test_from: null
