@@ -1,0 +1,31 @@
+"""Reading the settings that earlier releases stored, so that their runs go on as they began."""
+
+from collections.abc import Callable
+from typing import Any
+
+Config = dict[str, Any]
+
+_READ_LOGS = (
+    "detoxlab.datamodules.sessions.SessionDataModule",
+    "detoxlab.datamodules.weak_labels.WeakLabels",
+)
+
+
+def _log_as_it_is(node: Config) -> Config:
+    """Format 1 learned every query of a log, however rare or half typed."""
+    inner = {k: _log_as_it_is(v) if isinstance(v, dict) else v for k, v in node.items()}
+    added = {"min_users": 1, "typing_seconds": 0} if node.get("_target_") in _READ_LOGS else {}
+    return inner | added
+
+
+# Each turns one format into the next, from format 1 on.
+_STEPS: list[Callable[[Config], Config]] = [_log_as_it_is]
+
+FORMAT_VERSION = len(_STEPS) + 1
+
+
+def migrated(config: Config, version: int) -> Config:
+    """`config`, stored in format `version`, in today's format."""
+    for step in _STEPS[version - 1 :]:
+        config = step(config)
+    return config
