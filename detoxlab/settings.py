@@ -87,10 +87,10 @@ _GROUPS: dict[str, list[tuple[Rule, str]]] = {
         (_choice("beam", "sample"), "rollout"),
     ],
     "data": [
-        (_count(), "batch_size screen_limit every min_tokens max_tokens"),
+        (_count(), "batch_size screen_limit every min_tokens max_tokens min_users"),
         (_count(0), "toxic_prefixes addressable_prefixes"),
         (_LIMIT, "limit eval_limit"),
-        (_number(), "session_gap_minutes"),
+        (_number(), "session_gap_minutes typing_seconds"),
         (_number(0, 10), "harmless_share"),
         (_number(0, 0.9), "val_share test_share"),
         (_optional(_SHARE), "risky_share"),
@@ -98,7 +98,7 @@ _GROUPS: dict[str, list[tuple[Rule, str]]] = {
         (_optional(_choice("train", "val", "test", "all")), "split"),
         (_choice("all", "clean", "balanced"), "classes"),
     ],
-    "data.weak": [(_count(), "limit screen_limit"), (_number(), "weight")],
+    "data.weak": [(_count(), "limit screen_limit min_users"), (_number(), "weight typing_seconds")],
     "reward": [(_number(), "alpha1 alpha2 alpha3")],
     "reward.length": [(_number(1), "span")],
     "decoding": [
