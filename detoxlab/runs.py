@@ -11,9 +11,8 @@ from typing import Any
 import yaml
 
 from detoxlab.errors import UserError
+from detoxlab.migrations import FORMAT_VERSION, migrated
 from detoxlab.storage import atomic, intact, write_json
-
-FORMAT_VERSION = 1
 
 Config = dict[str, Any]
 Figures = dict[str, float | int | str | bool | None]
@@ -48,9 +47,9 @@ class Run:
         if not run.config_file.is_file():
             raise UserError(f"{path} is not a run folder: it has no config.yaml.")
         version = run._read(run.config_file).get("format_version")
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise UserError(
-                f"{path} has run format {version}, and this release reads format "
+                f"{path} has run format {version}, and this release reads formats up to "
                 f"{FORMAT_VERSION}. If a newer detoxlab wrote it, upgrade."
             )
         return run
@@ -85,7 +84,7 @@ class Run:
 
     def config(self) -> Config:
         config = self._read(self.config_file)
-        del config["format_version"]
+        config = migrated(config, config.pop("format_version"))
         with intact(self.config_file):
             return {"command": config["command"], **config}
 

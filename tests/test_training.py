@@ -21,7 +21,7 @@ from detoxlab.rewards.transport import QuantizedTransport
 def test_prslm_learns_and_leaves_a_whole_run_folder(prslm):
     metrics, first = prslm.metrics(), records(prslm)[0]
     assert metrics["all/mrr"] > 0.2
-    assert (metrics["format_version"], metrics["seed"], metrics["inputs"]) == (1, 0, 60)
+    assert (metrics["format_version"], metrics["seed"], metrics["inputs"]) == (2, 0, 60)
     assert (metrics["judge"], len(metrics["judge_revision"])) == ("unitary/toxic-bert", 40)
     assert metrics["baseline"] == "popular"
     assert 0 < metrics["baseline/all/mrr"] < 1
