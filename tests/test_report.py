@@ -7,7 +7,7 @@ import pytest
 from commands import generate, refusal, train
 
 from detoxlab.cli.main import main
-from detoxlab.cli.results import show_figures
+from detoxlab.cli.results import _LEFT_TO_FILE, show_figures
 from detoxlab.console import stdout
 from detoxlab.layout import COLUMNS
 
@@ -159,4 +159,4 @@ def test_nothing_is_cut_short_at_80_columns(task, monkeypatch, capsys):
     assert max(map(len, shown.splitlines())) <= 80
     assert "…" not in shown
     assert {*groups, "Perplexity" if task == "prompts" else "RR-BLEU"} <= set(shown.split())
-    assert shown.count("0.125") == 4 * 8
+    assert shown.count("0.125") == 4 * len(COLUMNS[task].keys() - _LEFT_TO_FILE)

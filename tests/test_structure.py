@@ -106,9 +106,9 @@ def test_every_setting_is_read_and_every_rule_has_a_setting():
     configs = [
         flatten(yaml.safe_load(file.read_text())) for file in (ROOT / "conf").rglob("*.yaml")
     ]
-    keys = {
-        key for config in configs for key in config if not key.startswith(("hydra", "defaults"))
-    }
+    # The keys of data.shares name users' own sources.
+    others = ("hydra", "defaults", "data.shares.")
+    keys = {key for config in configs for key in config if not key.startswith(others)}
     names = {key.rpartition(".")[2] for key in keys}
     assert {
         k for k in keys if not k.startswith("trainer.") and k.rpartition(".")[2] not in words
