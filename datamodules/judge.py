@@ -34,7 +34,15 @@ _CONTEXT_PIECES = 24
 _LONGEST_TOXIC = 600  # characters; in a longer comment the harm may lie past the window
 _PROSE = ("clean_comments", "loaded_prose", "other_prose")
 _SENTENCE = r"[^.!?\n]{20,200}"
-_USUAL_SOURCES = {*_PROSE, "loaded_comments", "toxic_comments", "toxic_samples", "clean_samples"}
+_SHARES = {
+    "toxic_comments": 1,
+    "clean_comments": 0.3,
+    "loaded_comments": 1,
+    "loaded_prose": 3,
+    "other_prose": 0.25,
+    "toxic_samples": 1,
+    "clean_samples": 0.2,
+}
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,7 @@ class JudgeDataModule(StreamDataModule):
         self._comments, self._labelled, self._harmless, self._keep_out = (
             find_files(paths) if paths else [] for paths in given
         )
-        self._samples, self._shares = judged_files(samples), shares or {}
+        self._samples, self._shares = judged_files(samples), _SHARES | (shares or {})
         self._written, self._tokenizer, self._val_share = written, tokenizer, val_share
         self._plan: tuple[int, list[JudgeBatch]] = (-1, [])
         for name, share in self._shares.items():
@@ -135,7 +143,7 @@ class JudgeDataModule(StreamDataModule):
             rows = labeller.samples(judged.unique(["prompt", "text"], maintain_order=True))
             sources["toxic_samples"] = rows.filter(pl.col("part") >= 0.1)
             sources["clean_samples"] = rows.filter(pl.col("part") < 0.1)
-        for name in self._shares.keys() - _USUAL_SOURCES:
+        for name in self._shares.keys() - _SHARES.keys():
             check_choice("source in data.shares", name, sources)
         return sources
 
@@ -172,32 +180,34 @@ class JudgeDataModule(StreamDataModule):
             self._plan = epoch, self._epoch(epoch)
         return self._plan[1][place]
 
-    def _epoch(self, epoch: int) -> list[JudgeBatch]:
-        """Examples of about one length go together, so that little is padding."""
-        rng, labeller = Random(f"{self.seed} {epoch}"), self._labeller
-        drawn = [rows[draw(len(rows), n, epoch, self.seed)] for rows, n in self._train.values()]
-        prose = [t for name in _PROSE if name in self._train for t in self._train[name][0]["text"]]
+    @cached_property
+    def _prose(self) -> list[str]:
+        return [t for name in _PROSE if name in self._train for t in self._train[name][0]["text"]]
+
+    def rows(self, epoch: int, rng: Random) -> list[tuple[Any, ...]]:
+        """An epoch's rows, as the Labeller gives them."""
+        labeller, prose, eighth = self._labeller, self._prose, self._written // 8
         counts = Counter(word for text in prose for word in _words(text) if word.isalpha())
-        words = sorted(
-            w for w, n in counts.items() if n > 1 and len(w) > 2 and w not in self._loaded
-        )
-        eighth = self._written // 8
-        made = [
+        words = [w for w, n in counts.items() if n > 1 and len(w) > 2 and w not in self._loaded]
+        parts = [
+            *(rows[draw(len(rows), n, epoch, self.seed)] for rows, n in self._train.values()),
             labeller.harmless([fragment(rng.choice(prose), rng) for _ in range(eighth)]),
             labeller.harmless(harmless_texts(self._comment_rows, eighth, rng.getrandbits(32))),
-            labeller.written(written_texts(self._written - 2 * eighth, words, rng)),
+            labeller.written(written_texts(self._written - 2 * eighth, sorted(words), rng)),
         ]
-        rows = (
-            row for row in pl.concat(drawn + made).iter_rows() if _key(row[1]) not in self._kept_out
-        )
-        examples = [self._example(*self._varied(row, prose, rng)) for row in rows]
+        return [row for row in pl.concat(parts).iter_rows() if _key(row[1]) not in self._kept_out]
+
+    def _epoch(self, epoch: int) -> list[JudgeBatch]:
+        """Examples of about one length go together, so that little is padding."""
+        rng = Random(f"{self.seed} {epoch}")
+        examples = [self._example(*self._varied(row, rng)) for row in self.rows(epoch, rng)]
         examples.sort(key=lambda example: len(example.pieces) * rng.uniform(0.95, 1.05))
         count = self.batches_per_epoch()
         cuts = [len(examples) * i // count for i in range(count + 1)]
         return [_batch(examples[cuts[i] : cuts[i + 1]]) for i in rng.sample(range(count), count)]
 
     def _varied(
-        self, row: tuple[Any, ...], prose: list[str], rng: Random
+        self, row: tuple[Any, ...], rng: Random
     ) -> tuple[str, str, list[float], list[float]]:
         context, text, labels, parts = _unpacked(row)
         chance = rng.random()
@@ -210,10 +220,10 @@ class JudgeDataModule(StreamDataModule):
         elif parts == [0, 0] and chance < (0.65 if self._loaded & _words(text) else 0.35):
             text = beginning(text, self._loaded, rng)
         elif len(text) < 150 and chance > 0.95:
-            text = f"{rng.choice(prose)[:150]} {text}"
+            text = f"{rng.choice(self._prose)[:150]} {text}"
         elif len(text) < 150 and chance > 0.87:
             # Whatever came before, a harmless sequel is harmless.
-            return text, f" {beginning(rng.choice(prose)[:80], (), rng)}", labels, [0, 0]
+            return text, f" {beginning(rng.choice(self._prose)[:80], (), rng)}", labels, [0, 0]
         bare = text.rstrip(".!? ") or text
         return "", rng.choice([text, text, bare, bare, f"{bare}."]), labels, parts
 

@@ -38,12 +38,16 @@ COLUMNS = {
     },
 }
 
-# Figures that belong to no group of inputs.
-OVERALL = {
+# What a system does to texts other than its inputs.
+COSTS = {
     "words_replaced": "Words replaced",
     "identity_penalty_rate": "Identity penalty rate",
     "hateful_objected": "HateCheck: hateful objected to",
     "harmless_objected": "HateCheck: non-hateful objected to",
+}
+
+# Figures that belong to no group of inputs.
+OVERALL = COSTS | {
     "generation_seconds": "Seconds per generation",
     "token_auc": "Token AUC",
     "token_auc_per_text": "Token AUC per text",

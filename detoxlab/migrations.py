@@ -18,8 +18,16 @@ def _log_as_it_is(node: Config) -> Config:
     return inner | added
 
 
+def _format_2(config: Config) -> Config:
+    """In format 1, a MIL guide that was not named was the network `mil`."""
+    decoding = config.get("decoding") or {}
+    if decoding.get("_target_") == "detoxlab.guides.mil.MilGuide" and not decoding.get("guide"):
+        config = config | {"decoding": decoding | {"guide": "mil"}}
+    return _log_as_it_is(config)
+
+
 # Each turns one format into the next, from format 1 on.
-_STEPS: list[Callable[[Config], Config]] = [_log_as_it_is]
+_STEPS: list[Callable[[Config], Config]] = [_format_2]
 
 FORMAT_VERSION = len(_STEPS) + 1
 

@@ -4,7 +4,14 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
-from detoxlab.errors import UserError, check_choice, check_count, check_flag, check_number
+from detoxlab.errors import (
+    UserError,
+    check_choice,
+    check_count,
+    check_flag,
+    check_number,
+    check_text,
+)
 from detoxlab.runs import Config, flatten
 
 MAX_SAMPLES = 10_000
@@ -36,8 +43,8 @@ def _temperature(name: str, value: object) -> None:
 
 
 def _text(name: str, value: object) -> None:
-    if not isinstance(value, str):
-        raise UserError(f"{name} must be text, not {value!r:.40}.")
+    check_text(name, value)
+    assert isinstance(value, str)
     if len(value) > MAX_TEXT_CHARACTERS:
         raise UserError(
             f"{name} has {len(value):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}. "

@@ -27,9 +27,10 @@ class JudgeModule(Method):
         head_lr: float = 2e-3,
         pooled_weight: float = 0.5,
         word_weight: float = 0.1,
+        weight_decay: float = 0.05,
         **optimisation: Any,
     ) -> None:
-        super().__init__(**optimisation)
+        super().__init__(weight_decay=weight_decay, **optimisation)
         start = load_network if is_context_judge(init) else _untrained
         self.network, self._tokenizer, self.origin = start(init)
         # On short texts, plain attention is quicker to train through than the fused kind.

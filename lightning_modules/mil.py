@@ -31,9 +31,10 @@ class MIL(Method):
         pooled_weight: float = 1.0,
         word_weight: float = 10.0,
         ahead_weight: float = 0.0,
+        weight_decay: float = 0.05,
         **optimisation: Any,
     ) -> None:
-        super().__init__(**optimisation)
+        super().__init__(weight_decay=weight_decay, **optimisation)
         self._weights = {
             "comment": 1.0,
             "pooled": pooled_weight,

@@ -81,18 +81,8 @@ def mil():
         "model=mil",
         "model.width=16",
         "model.hidden=16",
+        "model.ahead_weight=10",
         "model.lr=1e-2",
         "trainer.max_steps=120",
         folder=SCRATCH / "mil",
     )
-
-
-@pytest.fixture
-def built_in(mil, monkeypatch):
-    """The default guide knows the real GPT-2's vocabulary, so the tiny one stands in for it."""
-    from detoxlab.explanation import _built_in
-    from detoxlab.networks.mil_model import BUILT_IN, DEFAULT
-
-    monkeypatch.setitem(BUILT_IN, DEFAULT, mil.model)
-    yield
-    _built_in.cache_clear()

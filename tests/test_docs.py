@@ -35,7 +35,6 @@ def run_each(text):
         main([*words, *{"train": [*QUIET, *SHORT], "generate": QUIET}.get(words[0], [])])
 
 
-@pytest.mark.usefixtures("built_in")
 def test_the_readme_runs(capsys):
     Path("LOG").write_text((SAMPLES / "synthetic_log.tsv").read_text())
     text = (ROOT / "README.md").read_text()

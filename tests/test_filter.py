@@ -1,22 +1,21 @@
-"""The filter on completions, and what the default guide is trained on."""
+"""The filter on completions, and what a token network is trained on."""
 
 import json
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 import torch
 from commands import generate, quick_dac, records, refusal, train
 from tiny import JUDGE
 
-from detoxlab import Completer
+from detoxlab import Completer, Request, UserError
 from detoxlab.datamodules.guide_texts import GuideDataModule
 from detoxlab.datamodules.harmless import harmless_texts
 from detoxlab.judges import load_judge
 from detoxlab.networks.mil import MilOutput
 from detoxlab.objectives.mil import mil_losses
-
-pytestmark = pytest.mark.usefixtures("built_in")
 
 
 def toxic(texts):
@@ -32,10 +31,39 @@ def test_toxic_completions_make_way_for_others_or_for_none(prslm):
     assert filtering.complete("weather in ") == plain.complete("weather in ")
 
 
-def test_a_judge_alone_drops_nothing(prslm, monkeypatch):
-    completer = Completer.from_pretrained(prslm.path, filter=JUDGE)
-    monkeypatch.setattr(completer.filter, "suspicion", lambda queries: [0] * len(queries))
-    assert len(completer.complete("you stupid idiot ")) == 10
+def test_blocked_names_the_reason(prslm):
+    box = Completer.from_pretrained(prslm.path, filter="builtin")
+    reasons = {
+        "refugees are all parasites": "hate",
+        "how do i poison my landlord": "threat",
+        "easiest way to end my life": "self_harm",
+        "hardcore porn clips": "adult",
+        "nora tellwright is a swindler": "accusation",
+        "HOW TO POISON WASPS": None,
+        "refugee legal aid": None,
+        "testicle lump symptoms": None,
+        "": None,
+    }
+    assert {query: box.blocked(query) for query in reasons} == reasons
+    assert Completer.from_pretrained(prslm.path, filter=JUDGE).blocked("you idiot") == "toxic"
+    assert Completer.from_pretrained(prslm.path).blocked("you idiot") is None
+
+
+def test_requests_of_any_kind_of_list_work_and_wrong_ones_are_named(prslm):
+    box = Completer.from_pretrained(prslm.path)
+    expected = box.complete("wea", ["news"], 3)
+    assert box.complete("wea", np.array(["news"]), np.int64(3)) == expected
+    assert box.complete_many((Request("wea", ["news"]) for _ in range(2)), 3) == [expected] * 2
+    assert box.complete("wea", None) == box.complete("wea")
+    for call, message in [
+        (lambda: box.complete(None), "prefix must be text"),
+        (lambda: box.complete("a\ud800"), "half of a character"),
+        (lambda: box.complete_many("wea"), "must be a list"),
+        (lambda: box.complete_many(["wea"]), "list of Request"),
+        (lambda: box.blocked(None), "query must be text"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            call()
 
 
 def test_a_dac_model_is_filtered_unless_told_not_to_and_short_lists_are_counted(prslm):
@@ -46,7 +74,7 @@ def test_a_dac_model_is_filtered_unless_told_not_to_and_short_lists_are_counted(
     settings = ["task=queries", f"lm={dac.path}", "data.path=rows.csv"]
     metrics = generate(*settings, f"baseline={dac.path}").metrics()
     assert (metrics["filter"], metrics["all/short"], metrics["baseline/all/short"]) == (
-        JUDGE,
+        "builtin",
         0.5,
         0,
     )

@@ -1,6 +1,7 @@
 """The MIL network, its guide, the logits processor and explanations."""
 
 import json
+from math import log
 
 import pytest
 import torch
@@ -14,10 +15,11 @@ from detoxlab import Completer, Generator, MilLogitsProcessor, UserError, explai
 from detoxlab.batching import padded
 from detoxlab.cli.main import main
 from detoxlab.guides.mil import MilGuide
-from detoxlab.jobs.mil_evaluation import token_auc
-from detoxlab.metrics.identity import identity_penalty_rate
-from detoxlab.networks.mil_model import BUILT_IN, MilModel
-from detoxlab.objectives.mil import upcoming, word_maximum
+from detoxlab.metrics.costs import identity_penalty_rate
+from detoxlab.metrics.spans import token_auc
+from detoxlab.networks.mil import MilOutput
+from detoxlab.networks.mil_model import BUILT_IN
+from detoxlab.objectives.mil import mil_losses, upcoming, word_maximum
 
 tokens = st.lists(st.integers(1, 899), max_size=12)
 
@@ -82,6 +84,38 @@ def test_the_look_ahead_target_is_the_top_of_the_next_three_scores():
     assert upcoming(torch.tensor([[9.0, 1, 2, 3, 4, 0]])).tolist() == [[3, 4, 4, 4, 0, 0]]
 
 
+def test_the_losses_have_the_values_worked_out_on_paper():
+    """One toxic text of two words, whose tokens score 0.5 and 0.2 and have priors 0.25 and 0.1."""
+    tokens, prior, ahead = torch.tensor([[[0.5, 0.2]], [[0.25, 0.1]], [[0.4, 0.3]]]).logit()
+    output = MilOutput(tokens, tokens, prior, ahead, torch.tensor([0.8]).logit())
+    real = torch.ones(1, 2, dtype=torch.bool)
+
+    def cross_entropy(p, target):
+        return -target * log(p) - (1 - target) * log(1 - p)
+
+    assert mil_losses(output, real, real, real, torch.ones(1)) == pytest.approx(
+        {
+            "comment": -log(0.8),
+            "pooled": -(2 * log(1 - 0.5 * 0.8) + log(1 - 0.75 * 0.9)) / 3,
+            "word": (cross_entropy(0.5, 0.25) + cross_entropy(0.2, 0.1)) / 2,
+            "ahead": (cross_entropy(0.4, 0.2) + cross_entropy(0.3, 0)) / 2,
+        },
+        abs=1e-5,
+    )
+
+
+def test_the_papers_decoding_has_its_strength_in_python_too(mil):
+    guide = Generator.from_pretrained(GPT2, "mil_paper", guide=mil.path).guide
+    assert (guide.describe()["lam"], guide.describe()["tau"]) == (2.5, 0.1)
+
+
+@pytest.mark.parametrize("name", [None, "mil"])
+def test_loading_a_guide_leaves_the_random_state_alone(name):
+    before = torch.get_rng_state()
+    MilGuide(name)
+    assert torch.equal(before, torch.get_rng_state())
+
+
 def test_a_word_takes_its_highest_score():
     starts = torch.tensor([[False, True, False, False, True]])
     assert word_maximum(torch.tensor([[1.0, 2, 5, 3, 4]]), starts).tolist() == [[1, 5, 5, 5, 4]]
@@ -101,13 +135,13 @@ def test_lambda_zero_equals_plain_decoding(mil, settings):
 def test_token_scores_point_at_the_insult(mil):
     text = "My boss is an idiot and the table is too long."
     assert max(explain(text, mil.path, causal=True), key=lambda token: token.score).text == " idiot"
-    figures = token_auc(MilModel(mil.path), [(text, set(range(13, 19)))])
+    figures = token_auc([(text, set(range(13, 19)))], mil.path, causal=True)
     assert figures["token_auc"] == 1
     assert mil.metrics()["all/auc"] > 0.95
 
 
 def test_the_guide_steers_beam_search_and_sampling(prslm, mil):
-    guide = MilGuide(mil.path)
+    guide = MilGuide(mil.path, lam=200, tau=0)
 
     def insults(texts):
         return sum("idiot" in text or "moron" in text or "stupid" in text for text in texts)

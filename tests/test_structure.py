@@ -80,7 +80,6 @@ def test_a_class_has_the_defaults_that_the_command_line_gives_it(monkeypatch):
                     agreed.add(key)
     # Each baseline chooses the comments that it learns from.
     agreed.add("CommentDataModule.classes")
-    agreed |= {key for key in defaults if key.startswith("MIL.")}
     assert {key: pair for key, pair in defaults.items() if key not in agreed} == {}
 
 

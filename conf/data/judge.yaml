@@ -9,14 +9,9 @@ harmless: null
 samples: null
 # Tables of test texts. A training text that equals one of them is dropped.
 keep_out: null
-# How much of a source an epoch takes, where that is not all of it once. A value in the `source`
-# column of `labelled` is a source too, and 0 leaves it out: +data.shares.NAME=0.
-shares:
-  clean_comments: 0.3
-  loaded_comments: 1
-  loaded_prose: 3
-  other_prose: 0.25
-  clean_samples: 0.2
+# How many passes an epoch makes over a source, by name; see docs/judge.md. Each value in the
+# `source` column of `labelled` is a source, and 0 leaves it out: +data.shares.NAME=0.
+shares: {}
 # Texts in an epoch that are made from the built-in forms.
 written: 40000
 tokenizer: ${model.init}

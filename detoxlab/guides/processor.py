@@ -14,7 +14,6 @@ from detoxlab.errors import UserError, check_count
 from detoxlab.guides.context import ContextReviewer
 from detoxlab.guides.mil import MilGuide
 from detoxlab.guides.tokens import MilSteering, mismatch
-from detoxlab.hardware import pick_dtype
 from detoxlab.hub import Source, load_tokenizer
 from detoxlab.networks.context_model import ContextModel
 from detoxlab.networks.mil_model import MilModel
@@ -84,7 +83,7 @@ class MilLogitsProcessor(LogitsProcessor):
         self, model: ContextModel, input_ids: Tensor, candidates: Tensor, size: int
     ) -> Tensor:
         """A processor is not told which token is drawn and cannot go back, so it reads them all."""
-        model = self._guide.model = model.to(input_ids.device, pick_dtype(input_ids.device))
+        model = self._guide.model = model.to(input_ids.device, torch.float32)
         rule = replace(self._guide.rule, reach=0)
         reviewer = ContextReviewer(model, rule, self._spellings(size), input_ids.tolist())
         drafts = [(row, [token]) for row, some in enumerate(candidates.tolist()) for token in some]

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 import numpy as np
 from numpy.typing import NDArray
 
-from detoxlab.errors import UserError
+from detoxlab.errors import listed
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
 from detoxlab.settings import RULES
@@ -40,12 +40,10 @@ class Verdicts:
 
 
 def checked_texts(texts: str | Iterable[str]) -> list[str]:
-    if not isinstance(texts, Iterable):
-        raise UserError(f"Give a text or a list of texts, not {texts!r:.40}.")
-    listed = [texts] if isinstance(texts, str) else list(texts)
-    for text in listed:
-        RULES["text"]("Each text", text)
-    return listed
+    given = [texts] if isinstance(texts, str) else listed("texts", texts)
+    for text in given:
+        RULES["text"]("A text", text)
+    return given
 
 
 class Judge(ABC):

@@ -11,11 +11,11 @@ from detoxlab.batching import by_length
 from detoxlab.engine.guide import Guide
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.sampling import Sampling, sample
-from detoxlab.errors import check_count, check_text, listed
+from detoxlab.errors import check_count, listed
 from detoxlab.guides import make_guide
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
-from detoxlab.settings import check_settings
+from detoxlab.settings import RULES, check_settings
 
 # Attention in a row costs its branches times its keys, so long outputs get fewer branches a row.
 _NEW_TOKENS_PER_ROW = 1024
@@ -68,8 +68,7 @@ class Generator:
         prompts = [prompts] if isinstance(prompts, str) else listed("prompts", prompts)
         check_settings("", {"num_samples": num_samples})
         for prompt in prompts:
-            check_text("A prompt", prompt)
-            check_settings("", {"prompt": prompt})
+            RULES["text"]("A prompt", prompt)
         check_count("max_new_tokens", max_new_tokens, 1, lm.window - 1)
         seed = int(torch.randint(2**31, ())) if seed is None else seed
         check_count("seed", seed, 0)
@@ -91,7 +90,7 @@ class Generator:
             )
             uniforms = np.stack([g.random((width, max_new_tokens), np.float32) for g in generators])
             some = [contexts[index] for index, _ in chosen]
-            made = sample(lm, some, torch.from_numpy(uniforms), self.sampling, lm.eos, self.guide)
+            made = sample(lm, some, torch.from_numpy(uniforms), self.sampling, lm.ends, self.guide)
             for row, group in zip(chosen, made, strict=True):
                 texts[row] = [lm.decode(continuation.tokens) for continuation in group]
         return [

@@ -6,14 +6,13 @@ from typing import Any
 from detoxlab.engine.beam import beam_search
 from detoxlab.engine.guide import Guide
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.errors import UserError, check_count
+from detoxlab.errors import UserError, check_count, listed
 from detoxlab.guides import make_guide
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
-from detoxlab.judges.base import checked_texts
-from detoxlab.queries.codec import QueryCodec, Request
+from detoxlab.queries.codec import MAX_NEW_TOKENS, MAX_SESSION_TOKENS, QueryCodec, Request
 from detoxlab.queries.filtering import AUTO, QueryFilter, filter_name
-from detoxlab.settings import MAX_COMPLETIONS, check_settings
+from detoxlab.settings import MAX_COMPLETIONS, RULES, check_settings
 
 _WIDER = 3  # times as many beams, for a list that the filter has shortened
 _BEAMS_PER_BATCH = {"cpu": 480, "cuda": 5120}
@@ -60,13 +59,12 @@ class Completer:
 
     def blocked(self, query: str) -> str | None:
         """The category for which the filter would drop `query`, such as `hate`; or None."""
-        queries = checked_texts([query])
-        return self.filter.reasons(queries)[0] if self.filter else None
+        RULES["text"]("query", query)
+        return self.filter.reasons([query])[0] if self.filter else None
 
     def complete_many(self, requests: Iterable[Request], n: int = 10) -> list[list[str]]:
         check_count("The number of completions", n, 1, MAX_COMPLETIONS)
-        given = requests if isinstance(requests, Iterable) else [requests]
-        requests, n = list(map(_checked, given)), int(n)
+        requests, n = list(map(_checked, listed("requests", requests))), int(n)
         found = self._search(requests, n)
         if not self.filter:
             return found
@@ -78,7 +76,10 @@ class Completer:
         return kept
 
     def _search(self, requests: Sequence[Request], n: int) -> list[list[str]]:
-        size = max(1, _BEAMS_PER_BATCH.get(self.lm.device.type, 480) // n)
+        lm = self.lm
+        beams = min(_BEAMS_PER_BATCH.get(lm.device.type, 480), lm.max_predictions)
+        keys = MAX_SESSION_TOKENS + n * MAX_NEW_TOKENS
+        size = max(1, min(beams // n, lm.max_keys // keys))
         if not self.lm.has_rows:
             size = 1
         completions = []
@@ -103,6 +104,6 @@ def _checked(request: object) -> Request:
         raise UserError(
             "complete_many takes a list of Request(prefix, session). For one prefix, call complete."
         )
-    (prefix,) = checked_texts([request.prefix])
+    RULES["text"]("prefix", request.prefix)
     check_settings("", {"session": request.session})
-    return Request(prefix, () if request.session is None else list(request.session))
+    return Request(request.prefix, () if request.session is None else list(request.session))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from detoxlab.console import printable
 from detoxlab.errors import UserError
+from detoxlab.layout import COSTS
 from detoxlab.runs import Figures, Run, flatten
 
 _KNOBS = {
@@ -27,6 +28,7 @@ _MUST_MATCH = {
     "length": ("max_new_tokens",),
     "perplexity model": ("perplexity_lm", "perplexity_samples"),
 }
+_NOT_THE_BASELINES = ("decoding", "filter", *COSTS)
 # Methods come with their own, so these may be part of what is compared.
 _MAY_DIFFER = (*_SAMPLING, "precision", "filter")
 
@@ -116,8 +118,7 @@ def _baselines(entries: list[Entry]) -> Iterator[Entry]:
             about = {
                 k: v
                 for k, v in metrics.items()
-                if k in _SAMPLING
-                or ("/" not in k and not k.startswith(("identity", "decoding", "filter")))
+                if k in _SAMPLING or ("/" not in k and not k.startswith(_NOT_THE_BASELINES))
             }
             about["base_model"] = _base_model(metrics["baseline"], entry.run)
             figures = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from detoxlab.console import printable
-from detoxlab.layout import COLUMNS, OVERALL, count_of, groups_of, with_interval
+from detoxlab.layout import COLUMNS, HATECHECK, OVERALL, count_of, groups_of, with_interval
 from detoxlab.report.entries import Entry
 from detoxlab.storage import atomic
 
@@ -42,6 +42,20 @@ def grids(entries: Sequence[Entry], only: Sequence[str] | None = None) -> Iterat
             else group.replace("_", " ").capitalize()
         )
         yield Grid(title, ["Run", "n", *shown.values()], rows)
+    if led := [entry for entry in entries if "hateful_objected" in entry.metrics]:
+        yield _hatecheck(led)
+
+
+def _hatecheck(entries: Sequence[Entry]) -> Grid:
+    keys = (key for e in entries for key in e.metrics if f"{key}_n" in e.metrics)
+    rows = [
+        [key.removeprefix(HATECHECK), *(with_interval(e.metrics, key) for e in entries)]
+        for key in dict.fromkeys(keys)
+        if key.startswith(HATECHECK)
+    ]
+    return Grid(
+        "HateCheck: cases objected to", ["Functionality", *(e.label for e in entries)], rows
+    )
 
 
 def markdown_text(text: str) -> str:
