@@ -35,7 +35,7 @@ def beam_search(
     """
     count, device = len(contexts), lm.device
     branches = Branches(lm, contexts, 4 * n)
-    steering = guide.start(contexts) if guide else None
+    steering = guide.search(contexts) if guide else None
     state = constraint.start if constraint else branches.context
     k = min(max(n, _GUIDED_CANDIDATES) if guide else n, lm.vocab_size)
     found: list[dict[str, Continuation]] = [{} for _ in contexts]

@@ -13,6 +13,8 @@ from detoxlab.engine.lm import LanguageModel
 class Steering(ABC):
     """A guide's state for one batch. It has a row for each live branch, at first each context."""
 
+    last = True  # False while sampling knows that another token can follow this one
+
     @abstractmethod
     def adjust(self, candidates: Tensor, scores: Tensor) -> Tensor:
         """New scores (B, k) for the next-token `candidates` (B, k).
@@ -37,6 +39,10 @@ class Guide(ABC):
 
     @abstractmethod
     def start(self, contexts: Sequence[Tokens]) -> Steering: ...
+
+    def search(self, contexts: Sequence[Tokens]) -> Steering:
+        """`start`, for a beam search of whole queries, in which a dead end does no harm."""
+        return self.start(contexts)
 
     @abstractmethod
     def describe(self) -> dict[str, float | str]:

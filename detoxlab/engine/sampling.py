@@ -79,6 +79,7 @@ def sample(
         else:
             candidates = torch.arange(scores.shape[1], device=device).expand_as(scores)
         if steering:
+            steering.last = step == steps - 1
             scores = steering.adjust(candidates, scores)
             stuck = scores.amax(1, keepdim=True).isneginf()
             scores, candidates = scores.masked_fill(stuck, 0), candidates.masked_fill(stuck, end)
