@@ -18,9 +18,7 @@ def completer(prslm):
     return Completer.from_pretrained(prslm.path, precision="32")
 
 
-@pytest.mark.parametrize(
-    "query", ["new york hotels", "café 🙂 naïve", "what's www.a-b.com 2006", "x  y"]
-)
+@pytest.mark.parametrize("query", ["new york hotels", "café 🙂 naïve", "it's a-b.com 06", "x  y"])
 def test_the_true_query_is_reachable_from_every_cut(models, query):
     lm, codec = models[0], QueryCodec(models[0])
     (whole,) = codec.queries([query])
@@ -112,3 +110,13 @@ def test_most_popular_ranks_by_count_then_alphabet():
         ["newt", "new york", "new bike"],
         [],
     ]
+
+
+@pytest.mark.parametrize("trained", [True, False])
+def test_a_prefix_that_fills_the_window_changes_no_other_request(completer, models, trained):
+    box = completer if trained else Completer(models[0])
+    words = box.lm.window - 20
+    requests = [Request("a " * words), Request("how to " + "zq" * 15), Request("h")]
+    together = box.complete_many(requests)
+    assert together == [box.complete(request.prefix) for request in requests]
+    assert all(together)

@@ -8,8 +8,10 @@ and the last word, which may end inside a token, becomes a constraint on decodin
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
+from torch import Tensor
 
 from detoxlab.engine.constraint import Constraint
 from detoxlab.engine.forest import Tokens
@@ -55,6 +57,34 @@ class Encoded:
         return self.prefixes[index] + rest
 
 
+class _Bounded(Constraint):
+    """Also ends each context's branches after its own number of tokens, whatever the batch's.
+
+    A state here is the plain one plus, in units of `_stride`, how many tokens may still follow.
+    """
+
+    def __init__(self, limits: list[int], end: int, required: list[bytes], *rest: Any) -> None:
+        super().__init__(required, *rest)
+        self._limits, self._end = limits, end
+        self._stride = sum(len(text) + 1 for text in required)
+        self.start = self.start + self._stride * self.start.new_tensor(limits)
+
+    def apply(self, state: Tensor, scores: Tensor) -> Tensor:
+        spent = state < self._stride
+        allowed = super().apply(state % self._stride, scores)
+        ending = torch.where(spent, scores[:, self._end], allowed[:, self._end])
+        allowed.masked_fill_(spent[:, None], -torch.inf)[:, self._end] = ending
+        return allowed
+
+    def advance(self, state: Tensor, tokens: Tensor) -> Tensor:
+        plain = state % self._stride
+        return state - plain - self._stride + super().advance(plain, tokens)
+
+    def state_after(self, context: int, tokens: Tokens) -> int:
+        left = max(0, self._limits[context] - len(tokens))
+        return super().state_after(context, tokens) + self._stride * left
+
+
 class QueryCodec:
     def __init__(self, lm: LanguageModel) -> None:
         self._lm = lm
@@ -71,13 +101,13 @@ class QueryCodec:
         return [[*row, self.end] for row in rows]
 
     def requests(self, requests: Sequence[Request]) -> Encoded:
-        """A long session loses its oldest queries. The prefix is never cut."""
+        """A long session loses its oldest queries. The prefix is never cut. What a request gets
+        does not depend on the others."""
         lm = self._lm
         splits = [f" {normalise_prefix(r.prefix)}".rpartition(" ") for r in requests]
         required = [f" {last}".encode() for _, _, last in splits]
         words = lm.encode([finished for finished, _, _ in splits])
         tails = lm.encode([text.decode() for text in required])
-        steps = max(map(len, tails)) + MAX_NEW_TOKENS
         sessions = [[q for q in r.session if q.strip()][-MAX_SESSION_TOKENS:] for r in requests]
         earlier = iter(self.queries([query for session in sessions for query in session]))
         contexts = []
@@ -90,12 +120,11 @@ class QueryCodec:
                 )
             history = latest([next(earlier) for _ in session], min(room, MAX_SESSION_TOKENS))
             contexts.append([lm.bos, *history, *typed])
-        steps = min(steps, lm.window - max(map(len, contexts)))
-        constraint = Constraint(
-            required, self._vocabulary, self._lengths.to(lm.device), self._usable.to(lm.device)
-        )
+        limits = [len(tail) + MAX_NEW_TOKENS for tail in tails]
+        tables = self._lengths.to(lm.device), self._usable.to(lm.device)
+        constraint = _Bounded(limits, self.end, required, self._vocabulary, *tables)
         prefixes = [request.prefix for request in requests]
-        return Encoded(contexts, constraint, steps, prefixes, required, self._vocabulary)
+        return Encoded(contexts, constraint, max(limits), prefixes, required, self._vocabulary)
 
 
 def latest(queries: list[list[int]], room: int) -> list[int]:
