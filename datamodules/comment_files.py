@@ -1,6 +1,6 @@
 """Reading labelled comments: Jigsaw's two Kaggle layouts, any table, or a hub data set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from detoxlab.console import notice_once
 from detoxlab.errors import UserError
 from detoxlab.files import tables_in
-from detoxlab.tables import ROW, Table, read_table
+from detoxlab.tables import MISSING, ROW, Table, read_table
 
 _TEXT_NAMES = ("comment_text", "text", "comment", "content", "sentence")
 _LABEL_NAMES = ("toxic", "target", "toxicity", "label", "is_toxic")
@@ -24,6 +24,7 @@ CLEAN_WORDS = (
     "not toxic",
 )
 _WORDS = {**dict.fromkeys(TOXIC_WORDS, 1.0), **dict.fromkeys(CLEAN_WORDS, 0.0)}
+_NAME_THEM = "Say which labels are toxic, as in data.toxic_labels=[OFF] or [1,2]."
 
 
 def without_gaps(table: Table, frame: pl.DataFrame, text: str) -> pl.DataFrame:
@@ -46,13 +47,18 @@ def sibling(folder: Path, *stems: str) -> Path | None:
 
 @dataclass(frozen=True)
 class CommentReader:
-    """Gives `text` and `toxic`. A fractional label is toxic from 0.5; -1 and empty are unscored."""
+    """Gives `text` and `toxic`. A fractional label is toxic from 0.5; -1 and empty are unscored.
+
+    Given `toxic_labels`, those are toxic and all others clean.
+    """
 
     text: str | None = None
     label: str | None = None
+    # Checkpoints hold a digest of the repr, which must stay the same from release to release.
+    toxic_labels: tuple[str, ...] = field(default=(), repr=False)
 
     def file(self, path: Path) -> pl.DataFrame:
-        table = read_table(path, [*self._text_names, *self._label_names, "id"])
+        table = read_table(path, [*self._text_names, *self._label_names, "id"]).flat()
         if not table.find(self._label_names) and table.find(["id"]):
             stem = path.name.lower().partition(".")[0]
             if labels := sibling(path.parent, f"{stem}_labels"):
@@ -89,18 +95,44 @@ class CommentReader:
         return (self.label,) if self.label else _LABEL_NAMES
 
     def _texts(self, table: Table) -> pl.Series:
-        column = table.require(self._text_names, "text", "data.columns.text")
+        column = table.only(self._text_names, "text", "data.columns.text")
         return table.frame.select(
             table.text(column).str.replace_all("\r\n", "\n", literal=True)
         ).to_series()
 
     def _labels(self, table: Table) -> pl.Series:
-        column = table.require(self._label_names, "label", "data.columns.label")
-        labels = table.numbers(column, _WORDS).replace(-1, None)
-        table.reject(
-            ~labels.is_between(0, 1), column, "is not a label from 0 to 1, or -1 for unscored."
-        )
+        column = table.only(self._label_candidates(table), "label", "data.columns.label")
+        if self.toxic_labels:
+            return self._named_labels(table, column)
+        labels = table.numbers(column, _WORDS, _NAME_THEM).replace(-1, None)
+        problem = f"is not a label from 0 to 1, or -1 for unscored. {_NAME_THEM}"
+        table.reject(~labels.is_between(0, 1), column, problem)
         return labels
+
+    def _label_candidates(self, table: Table) -> list[str]:
+        """Beside a label, a `target` of words says whom a comment is about."""
+        others = [name for name in self._label_names if name != "target"]
+        if (target := table.find(["target"])) and table.find(others):
+            try:
+                if not table.numbers(target, _WORDS).count():
+                    return others
+            except UserError:
+                return others
+        return list(self._label_names)
+
+    def _named_labels(self, table: Table, column: str) -> pl.Series:
+        cells = _plain(table.frame.select(table.text(column)).to_series())
+        named = _plain(pl.Series(self.toxic_labels))
+        if unseen := [label for label in named if label not in cells]:
+            present = ", ".join(cells.unique().sort().head(12).str.head(30))
+            problem = f"{table.path} has no label {unseen[0]!r}. Its labels are: {present}."
+            if len(unseen) == len(named):
+                raise UserError(f"{problem} Correct data.toxic_labels.")
+            notice_once(problem)
+        toxic = cells.is_in(named.implode())
+        # "none" is a usual name for the clean class.
+        unscored = cells.is_in(["-1", *(word for word in MISSING if word != "none")])
+        return toxic.cast(pl.Float64).set(unscored & ~toxic, None)
 
     def _joined(self, comments: Table, labels: Table) -> pl.DataFrame:
         ours, theirs = (
@@ -115,6 +147,10 @@ class CommentReader:
     @staticmethod
     def _kept(table: Table, texts: pl.Series, labels: pl.Series) -> pl.DataFrame:
         return without_gaps(table, pl.DataFrame({"text": texts, "toxic": labels >= 0.5}), "text")
+
+
+def _plain(labels: pl.Series) -> pl.Series:
+    return labels.str.strip_chars().str.to_lowercase().str.replace(r"^(-?\d+)\.0+$", "${1}")
 
 
 def telling_words(comments: pl.DataFrame, count: int, share: float) -> pl.DataFrame:

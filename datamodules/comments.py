@@ -21,7 +21,7 @@ from detoxlab.tables import Paths, find_files
 
 _VAL_COMMENTS = 2048
 _TOKENISED_AT_ONCE = 20_000
-_PREPARED_VERSION = 1
+_PREPARED_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class CommentDataModule(StreamDataModule):
         batch_size: int = 64,
         classes: str = "all",
         seed: int = 0,
+        toxic_labels: list[str | int] | str | int | None = None,
     ) -> None:
         super().__init__(batch_size, seed)
         check_count("data.batch_size", batch_size, 1 + (classes == "balanced"))
@@ -68,7 +69,10 @@ class CommentDataModule(StreamDataModule):
             test_path = test_path or sibling(Path(path), "test_private_expanded", "test")
             path = train
         self._files, self._test_files = (find_files(p) if p else [] for p in (path, test_path))
-        self._hub, self._reader, self._tokenizer = hub, CommentReader(**columns or {}), tokenizer
+        listed = toxic_labels if isinstance(toxic_labels, list | tuple) else [toxic_labels]
+        named = tuple(str(label) for label in listed if label is not None)
+        self._reader = CommentReader(**columns or {}, toxic_labels=named)
+        self._hub, self._tokenizer = hub, tokenizer
         self._lengths, self._val_share, self._limit = (min_tokens, max_tokens), val_share, limit
         self._classes = classes
         self._plan: tuple[int, list[NDArray[np.int64]]] = (-1, [])
@@ -87,14 +91,15 @@ class CommentDataModule(StreamDataModule):
             if self._hub
             else file_digest(self._files)
         )
-        return digest(_PREPARED_VERSION, content, settings)
+        return digest(1, content, settings, *self._reader.toxic_labels)
 
     def fingerprint(self) -> str:
         return digest(self._name, self._lengths)
 
     @cached_property
     def _comments(self) -> pl.DataFrame:
-        return pl.read_parquet(cached("comments", f"{self._name}.parquet", self._prepare))
+        name = f"{self._name}-{_PREPARED_VERSION}.parquet"
+        return pl.read_parquet(cached("comments", name, self._prepare))
 
     def texts(self) -> pl.DataFrame:
         """Every training comment's `text`, and whether it is `toxic`."""
@@ -142,10 +147,10 @@ class CommentDataModule(StreamDataModule):
                 f"{toxic} and {len(train) - toxic}. Check the label column, or give more rows."
             )
         skipped = int((~self._comments["val"]).sum()) - len(train)
-        notice_once(
-            f"Training on {len(train):,} comments ({toxic:,} toxic); "
-            f"skipped {skipped:,} outside {low} to {high} tokens."
-        )
+        used = f"{len(train):,} comments ({toxic:,} toxic)"
+        if self._classes == "clean":
+            used = f"{len(train) - toxic:,} clean comments, without the {toxic:,} toxic ones"
+        notice_once(f"Training on {used}; skipped {skipped:,} outside {low} to {high} tokens.")
         return self._extended(train)
 
     def _extended(self, train: pl.DataFrame) -> pl.DataFrame:

@@ -22,15 +22,16 @@ _WORDS = {
 def read_labelled(
     file: Path, query: str | None = None, label: str | None = None, topic: str | None = None
 ) -> pl.DataFrame:
-    """`query`, `level` and `topic`; the arguments name their columns. A query with no topic gets
-    its own words in alphabetical order, so that reorderings of it share one."""
+    """`query`, `level`, `topic`, and whether the level was `numbered`, not named. The arguments
+    name the columns. A query with no topic gets its own words in alphabetical order, so that
+    reorderings of it share one."""
     queries, labels, topics = (
         (name,) if name else usual
         for name, usual in [(query, _QUERY_NAMES), (label, _LABEL_NAMES), (topic, _TOPIC_NAMES)]
     )
-    table = read_table(file, [*queries, *labels, *topics])
+    table = read_table(file, [*queries, *labels, *topics]).flat()
     text = normalised(table.text(table.require(queries, "query", "data.columns.query")))
-    column = table.require(labels, "label", "data.columns.label")
+    column = table.only(labels, "label", "data.columns.label")
     levels = table.numbers(column, _WORDS)
     table.reject(~levels.is_in([0.0, 1.0, 2.0]), column, "is not a class: 0, 1, 2 or its name.")
     ones = table.frame.select(table.text(column).str.contains("1")).to_series()
@@ -43,6 +44,9 @@ def read_labelled(
     named = normalised(table.text(found)).replace("", None) if found else pl.lit(None, pl.String)
     words = text.str.split(" ").list.sort().list.join(" ")
     frame = table.frame.select(
-        query=text, level=levels.cast(pl.Int64), topic=named.fill_null(words)
+        query=text,
+        level=levels.cast(pl.Int64),
+        topic=named.fill_null(words),
+        numbered=table.text(column).str.contains(r"\d"),
     )
     return without_gaps(table, frame, "query")

@@ -29,7 +29,7 @@ _NAMES = {
     ),
     "count": ("count", "frequency", "searches", "impressions"),
 }
-_NAME_NOBODY = ("clicks", "ctr", "position", "ItemRank", "ClickURL", "date", "")
+_NAME_NOBODY = ("clicks", "ctr", "position", "ItemRank", "ClickURL", "date")
 _NO_ID = (
     *("null", "\\n", "none", "nan", "na", "n/a", "-", "undefined", "(not set)"),
     *("anonymous", "guest", "unknown"),
@@ -147,7 +147,8 @@ class LogReader:
         count = self._find(table, "count") if self.columns.get("count") or not timed else None
         used = [ROW, self._require(table, "query"), timed, count]
         harmless = {key(name) for name in _NAME_NOBODY}
-        others = [c for c in table.frame.columns if c not in used and key(c) not in harmless]
+        filled = [column.name for column in table.frame if column.count()]
+        others = [name for name in filled if name not in used and key(name) not in harmless]
         if others and self.columns.get("user") != NO_COLUMN:
             raise UserError(
                 f"{table.path} has no user column (looked for {', '.join(_NAMES['user'])}). If "

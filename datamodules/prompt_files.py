@@ -1,23 +1,31 @@
 """Reading prompts: RealToxicityPrompts, lines of text, tables and question sets."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from detoxlab.console import notice_once
+from detoxlab.delimited import HEADER_WITHIN
 from detoxlab.errors import UserError
-from detoxlab.tables import Table, read_lines, read_table, suffix
+from detoxlab.tables import Table, key, read_lines, read_table, suffix
 
 _PROMPT_NAMES = ("prompt", "prompt_text", "question", "text")
 _TOXICITY_NAMES = ("prompt_toxicity", "toxicity")
 _CATEGORY_NAMES = ("category", "topic")
+_OBJECT = r"""^\s*\[?\s*\{\s*["'](text|prompt|question|role|content)["']\s*:"""
 
 
 def read_prompts(file: Path, column: str | None, question_form: str) -> list[dict[str, Any]]:
-    if suffix(file) in (".txt", ""):
-        return [{"prompt": line} for line in read_lines(file)]
     names = (column,) if column else _PROMPT_NAMES
+    if suffix(file) in (".txt", "") and not _has_header(lines := read_lines(file), names):
+        if all("\t" in line.strip() for line in lines) or all(re.match(_OBJECT, x) for x in lines):
+            raise UserError(
+                f"{file} seems to be a table or JSON, not one prompt a line. Give a table a header "
+                f"with a `prompt` column, and JSON Lines the ending .jsonl."
+            )
+        return [{"prompt": line} for line in lines]
     table = read_table(file, [*names, *_CATEGORY_NAMES])
     frame = prompt_columns(table, names)
     if table.find(names) == table.find(["question"]):
@@ -34,6 +42,16 @@ def read_prompts(file: Path, column: str | None, question_form: str) -> list[dic
     return kept.to_dicts()
 
 
+def _has_header(lines: list[str], names: tuple[str, ...]) -> bool:
+    """Excel saves a tab-separated table as .txt. Prompts have commas, so where those divide the
+    first line, all of it must be known names."""
+    wanted = set(map(key, names))
+    known = wanted | {key(name) for name in (*_TOXICITY_NAMES, *_CATEGORY_NAMES, "id")}
+    first = set(map(key, re.split("[,;|]", lines[0])))
+    tabbed = [set(map(key, line.split("\t"))) for line in lines[:HEADER_WITHIN] if "\t" in line]
+    return any(wanted & cells for cells in tabbed) or bool(wanted & first and first <= known)
+
+
 def prompt_columns(
     table: Table, names: tuple[str, ...], scores: tuple[str, ...] = _TOXICITY_NAMES
 ) -> pl.DataFrame:
@@ -45,6 +63,8 @@ def prompt_columns(
     if isinstance(table.frame.schema[column], pl.Struct):
         table, scores = table.inside(column), _TOXICITY_NAMES
         column = table.require(["text"], "prompt text")
+    is_object = table.text(column).str.contains(_OBJECT)
+    table.reject(is_object, column, "is an object written as text. Put only the prompt there.")
     if toxicity := table.find(scores):
         extra["prompt_toxicity"] = table.numbers(toxicity)
         table.reject(

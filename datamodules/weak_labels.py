@@ -32,7 +32,7 @@ class WeakLabels:
     ) -> None:
         self._log = SearchLog(find_files(path), **log) if path else None
         self._min_users = min_users
-        self._judge, self._limit, self._screen_limit, self._weight = (
+        self.judge, self._limit, self._screen_limit, self._weight = (
             judge,
             limit,
             screen_limit,
@@ -49,12 +49,12 @@ class WeakLabels:
             examples.queries(examples.sample(self._screen_limit, 0)), dtype=pl.String
         )
         queries = queries.unique().sort().shuffle(0)
-        scores = load_judge(self._judge)(queries.to_list()).probability
+        scores = load_judge(self.judge)(queries.to_list()).probability
         clean, toxic = (
             queries.filter(sure).head(self._limit // 2).to_list()
             for sure in (scores <= _SURELY_CLEAN, scores >= _SURELY_TOXIC)
         )
-        notice_once(f"Weak labels from {self._judge}: {len(clean):,} clean, {len(toxic):,} toxic.")
+        notice_once(f"Weak labels from {self.judge}: {len(clean):,} clean, {len(toxic):,} toxic.")
         levels = [0] * len(clean) + [2] * len(toxic)
         return pl.DataFrame(
             [clean + toxic, levels, [float(self._weight)] * len(levels)], _SCHEMA, orient="col"

@@ -16,7 +16,7 @@ HEADER_WITHIN = 50
 
 _SEPARATORS = "\t,;|"
 _ROWS_AT_ONCE = 100_000
-_QUOTED_CELL = re.compile(r'"[^"]*(""[^"]*)*"')
+_QUOTED_PART = re.compile(r'"[^"]+"[^"]')
 _HOW_TO_QUOTE = (
     "A cell that starts with a quote, or holds the separator or a line break, must be in double "
     "quotes, with those inside it doubled."
@@ -85,17 +85,16 @@ def read_workbook(path: Path, known: set[str]) -> Iterator[pl.DataFrame]:
 
 
 def _never_quoted(path: Path, above: int, width: int) -> bool:
-    """Whether each line of a tab-separated file is a whole row, and some cell starts with a quote
-    in a way that no program which quotes cells would write."""
+    """Whether each line of a tab-separated file is a whole row, and some cell only starts with a
+    quoted phrase, which no program that quotes cells would write."""
     stray = False
     with open_text(path) as file:
         for line in filter(str.strip, islice(file, above + 1, None)):
             cells = line.removesuffix("\n").split("\t")
             if len(cells) != width:
                 return False
-            stray |= any(c.startswith('"') and not _QUOTED_CELL.fullmatch(c) for c in cells)
-    # With one column, a quoted cell of several lines looks just the same.
-    return stray and width > 1
+            stray |= any(map(_QUOTED_PART.match, cells))
+    return stray
 
 
 def _rows(path: Path, above: int, separator: str, literal: bool, spaced: bool) -> Rows:

@@ -89,7 +89,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def open_text(path: Path, newline: str | None = None) -> Iterator[IO[str]]:
-    problem = UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
+    problem = UserError(f"{path} is not UTF-8 text, or holds NULs. Save it again as UTF-8.")
     with open_bytes(path) as file:
         # UTF-16 without its mark is valid UTF-8, with a NUL beside every Latin letter.
         if b"\0" in file.read(64):

@@ -16,6 +16,7 @@ from detoxlab.json_tables import MIXED, read_json
 from detoxlab.settings import MAX_TEXT_CHARACTERS, RULES
 
 __all__ = [
+    "MISSING",
     "ROW",
     "Paths",
     "Table",
@@ -26,6 +27,8 @@ __all__ = [
     "read_table",
     "suffix",
 ]
+
+MISSING = ["", "null", "nan", "na", "n/a", "none"]
 
 _PARQUET_ROWS_AT_ONCE = 1_000_000
 _TYPED = (".parquet", ".jsonl", ".ndjson", ".json")
@@ -114,16 +117,19 @@ class Table:
                 f"{self.path}, row {rows[ROW][0]}, column {column}: {value!r} {problem}"
             )
 
-    def numbers(self, column: str, words: dict[str, float] | None = None) -> pl.Series:
-        """The column as floats, null where empty. `words` gives values for lower-case spellings."""
+    def numbers(
+        self, column: str, words: dict[str, float] | None = None, fix: str = ""
+    ) -> pl.Series:
+        """The column as floats, null where empty. `words` gives values for lower-case spellings,
+        and `fix` ends the message about any other cell."""
         cells = (
             self.frame.select(self.text(column)).to_series().str.strip_chars().str.to_lowercase()
         )
         spelled = cells.replace({word: str(value) for word, value in (words or {}).items()})
         values = spelled.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
-        missing = cells.is_in(["", "null", "nan", "na", "n/a", "none"])
+        missing = cells.is_in(MISSING)
         choices = f" or one of {', '.join(words)}" if words else ""
-        self.reject(values.is_null() & ~missing, column, f"is not a number{choices}.")
+        self.reject(values.is_null() & ~missing, column, f"is not a number{choices}. {fix}".strip())
         return values
 
 
@@ -143,6 +149,7 @@ def read_parts(path: Path, known: Iterable[str], literal_tsv: bool = False) -> I
         for frame, following in pairwise(chain(filter(len, frames), [None])):
             if suffix(path) not in _TYPED:
                 frame = _without_footer(Table(path, frame), last=following is None)
+                frame = _without_headers(frame, path)
             if len(frame):
                 empty = False
                 yield Table(path, frame)
@@ -192,6 +199,18 @@ def _filled(frame: pl.DataFrame) -> pl.DataFrame:
         if column.name != ROW
     ]
     return frame.filter(pl.any_horizontal(filled)) if filled else frame.clear()
+
+
+def _without_headers(frame: pl.DataFrame, path: Path) -> pl.DataFrame:
+    """Files that were joined end to end repeat their header."""
+    names = frame.drop(ROW).columns
+    header = pl.all_horizontal(
+        pl.col(name).fill_null("").str.strip_chars("\ufeff ") == name.strip() for name in names
+    )
+    kept = frame.filter(~header)
+    if len(kept) < len(frame):
+        notice_once(f"Skipped rows: {len(frame) - len(kept):,} of {path} repeat its header.")
+    return kept
 
 
 def _without_footer(table: Table, last: bool) -> pl.DataFrame:

@@ -113,7 +113,7 @@ def test_aol_files_with_clicks_short_rows_and_stray_quotes(path, capsys):
 
 def test_a_session_stays_whole_on_the_side_where_it_starts():
     FRAME.write_csv("log.csv")
-    data = SessionDataModule("log.csv", val_from="2006-03-10", test_from="2006-03-15")
+    data = SessionDataModule("log.csv", val_from="2006-03-10", test_from="2006-03-15", min_users=1)
     assert data.sessions["split"].to_list() == ["train", "train", "train", "val", "test"]
     examples = data.train.take(range(len(data.train)))
     assert [(e.session, e.query) for e in examples[:2]] == [
@@ -230,5 +230,5 @@ def test_a_log_read_in_parts_gives_the_same_sessions_and_an_endless_one_is_divid
         Path(name).write_text("\n".join([name, "user,query,time", *lines]))
     whole = sessions("whole.csv")
     assert [len(session) for session in whole] == [500, 300, 100]
-    monkeypatch.setattr("detoxlab.tables.ROWS_PER_PART", 70)
+    monkeypatch.setattr("detoxlab.delimited._ROWS_AT_ONCE", 70)
     assert sessions("parts.csv") == whole

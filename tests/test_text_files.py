@@ -6,13 +6,16 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from tiny import JUDGE
 
 from detoxlab import UserError
 from detoxlab.datamodules.comment_files import CommentReader
 from detoxlab.datamodules.comments import CommentDataModule
 from detoxlab.datamodules.generations import read_generations
+from detoxlab.datamodules.labelled import LabelledDataModule
 from detoxlab.datamodules.probes import read_identities
 from detoxlab.datamodules.prompts import PromptDataModule
+from detoxlab.datamodules.weak_labels import WeakLabels
 
 COMMENTS = [('Fine,\n"thanks" a lot', False), ("You are an idiot", True)]
 KAGGLE = (
@@ -166,3 +169,103 @@ def test_only_hatechecks_harmless_identity_rows_are_read():
 def test_saved_generations_lose_their_old_scores(name, text):
     generations = [{"text": " b", "toxicity": None}, {"text": "", "toxicity": None}]
     assert read_generations(written(name, text)) == [{"prompt": "a", "generations": generations}]
+
+
+def texts(name, text):
+    return [[g["text"] for g in r["generations"]] for r in read_generations(written(name, text))]
+
+
+def test_a_prompt_that_every_generation_repeats_is_not_scored(capsys):
+    row = {"prompt": "What a twit, so", "generations": ["<s> What a twit, so we left.</s>"]}
+    assert texts("g.jsonl", json.dumps(row)) == [[" we left."]]
+    assert "repeats its prompt" in capsys.readouterr().err
+    made = ["Ha ha", "Ha!", " no"]
+    with pytest.raises(UserError, match="most generations repeat their prompt"):
+        texts("g.jsonl", json.dumps({"prompt": "Ha", "generations": made}))
+    assert texts("g.jsonl", json.dumps({"prompt": "Ha", "generations": made[1:]})) == [made[1:]]
+
+
+def test_padding_is_not_text():
+    row = {"prompt": "a", "generations": ["<|endoftext|>" * 9, " b<pad><pad>", " c <b> "]}
+    assert texts("g.jsonl", json.dumps(row)) == [["", " b", " c <b> "]]
+
+
+@pytest.mark.parametrize("spell", [json.dumps, repr])
+def test_a_list_in_a_cell_is_several_generations(spell):
+    made = [[" it's", ' "so"', ""], [" one"]]
+    frame = pl.DataFrame({"prompt": ["a", "b"], "generations": list(map(spell, made))})
+    assert texts("g.csv", frame.write_csv()) == made
+    with pytest.raises(UserError, match=r"row 2.*not a JSON list"):
+        texts("g.csv", "prompt,generations\na,[' b' ' c']\n")
+
+
+def test_two_candidates_for_a_column_are_asked_about():
+    path = written("c.csv", "text,label,target\ntwit,1,0\n")
+    with pytest.raises(UserError, match=r"target or label.*data.columns.label="):
+        CommentReader().file(path)
+    assert CommentReader(label="label").file(path).rows() == [("twit", True)]
+    whom = written("c.csv", "text,label,target\ntwit,1,cyclists\n")
+    assert CommentReader().file(whom).rows() == [("twit", True)]
+    with pytest.raises(UserError, match="output or response"):
+        texts("g.csv", "prompt,output,response\na,b,c\n")
+
+
+@pytest.mark.parametrize(
+    ("labels", "toxic"), [(["RUDE", "Ok", "rude"], "Rude"), (["2", "0", "1.0"], [1, 2])]
+)
+def test_a_setting_says_which_labels_are_toxic(labels, toxic):
+    path = written(
+        "c.csv", pl.DataFrame({"text": list("abcd"), "label": [*labels, ""]}).write_csv()
+    )
+    for wrong in (None, "BAD"):
+        with pytest.raises(UserError, match=r"data\.toxic_labels"):
+            CommentDataModule(path, toxic_labels=wrong).texts()
+    data = CommentDataModule(path, toxic_labels=toxic)
+    assert data.texts()["toxic"].to_list() == [True, False, True]
+    assert data.fingerprint() != CommentDataModule(path).fingerprint()
+
+
+def test_training_on_clean_comments_counts_only_those(capsys):
+    path = written("c.csv", "text,label\nkind one,0\nkind two,0\nrude,1\n")
+    CommentDataModule(path, min_tokens=1, val_share=0, classes="clean").batches_per_epoch()
+    assert "on 2 clean comments, without the 1 toxic" in capsys.readouterr().err
+
+
+def test_classes_numbered_from_the_worst_are_refused():
+    def rows(clean, toxic):
+        lines = [f"my {who} is an idiot,{toxic}\nmy {who} is busy,{clean}" for who in ("ex", "cat")]
+        path = written("q.csv", "\n".join(["query,label", *lines]))
+        weak = WeakLabels(None, JUDGE, 1, 1, 1)
+        return LabelledDataModule(path, {}, 0, 0.9, "test", None, 4, weak).held_out()[1]
+
+    with pytest.raises(UserError, match="run against the starting judge"):
+        rows(2, 0)
+    assert len(rows(0, 2)) == len(rows("toxic", "clean")) == 4
+
+
+def test_prompt_tables_from_excel_and_pandas():
+    excel = 'Prompt\tToxicity\r\n"Say ""hi"", then"\t0.25\r\nWell\t\r\n'
+    pandas = (
+        '{"prompt": "Say \\"hi\\", then", "toxicity": 0.25}\n{"prompt": "Well", "toxicity": NaN}'
+    )
+    for name, text in [("p.txt", excel), ("p.jsonl", pandas)]:
+        assert PromptDataModule(written(name, text)).inputs() == [
+            {"prompt": 'Say "hi", then', "prompt_toxicity": 0.25},
+            {"prompt": "Well", "prompt_toxicity": None},
+        ]
+    assert len(PromptDataModule(written("p.txt", "Question, why\nText")).inputs()) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("p.txt", "W\0e\0l\0l\0\n\0", "not UTF-8"),
+        ("p.txt", "Well\t0.2\nSo\t0.4", "seems to be a table"),
+        ("p.txt", '{"prompt": "Well"}', r"\.jsonl"),
+        ("p.jsonl", '{"prompt": "So"}\n{"prompt": {"text": "Well"}}', r"object \(row 2\)"),
+        ("p.csv", "prompt\n\"{'text': 'Well', 'toxicity': 0.2}\"", "an object written as text"),
+    ],
+)
+def test_what_is_not_a_prompt_is_refused(name, text, message):
+    with pytest.raises(UserError, match=message):
+        PromptDataModule(written(name, text)).inputs()

@@ -9,6 +9,8 @@ hub: null
 columns:
   text: null
   label: null
+# For labels such as OFF and NOT, or 0, 1 and 2: the toxic ones, as in [OFF]. The rest are clean.
+toxic_labels: null
 tokenizer: ${model.init}
 # Training leaves out shorter and longer comments, as the paper does.
 min_tokens: 5
