@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from detoxlab.console import notice_once
@@ -15,14 +14,10 @@ from detoxlab.datamodules.base import StreamDataModule, draw
 from detoxlab.datamodules.labelled_files import read_labelled
 from detoxlab.datamodules.weak_labels import WeakLabels
 from detoxlab.errors import UserError, check_choice
-from detoxlab.judges import load_judge
-from detoxlab.judges.base import ADDRESSABLE_FROM
 from detoxlab.storage import digest
 from detoxlab.tables import Paths, find_files
 
 _VAL_QUERIES = 512
-_CHECKED_PER_CLASS = 50
-_BACKWARDS_BELOW = 0.25
 
 
 @dataclass(frozen=True)
@@ -61,9 +56,8 @@ class LabelledDataModule(StreamDataModule):
     @cached_property
     def _rows(self) -> pl.DataFrame:
         """Whole topics go to each split, whatever the seed, and a query stands only once."""
-        rows = pl.concat(read_labelled(file, **self._columns) for file in self._files)
-        self._check_direction(rows.filter("numbered"))
-        rows = rows.drop("numbered")
+        judge = self._weak.judge
+        rows = pl.concat(read_labelled(file, **self._columns, judge=judge) for file in self._files)
         agreed = rows.filter(pl.col("level").n_unique().over("query") == 1)
         kept = agreed.unique("query", keep="first", maintain_order=True)
         if len(kept) < len(rows):
@@ -78,23 +72,6 @@ class LabelledDataModule(StreamDataModule):
         names = ["test"] * test + ["val"] * val + ["train"] * len(topics)
         splits = dict(zip(topics, names, strict=False))
         return kept.with_columns(split=pl.col("topic").replace(splits), weight=1.0)
-
-    def _check_direction(self, rows: pl.DataFrame) -> None:
-        """Some data sets number their classes from the worst."""
-        ends = [rows.filter(level=level)["query"] for level in (0, 2)]
-        if not all(map(len, ends)):
-            return
-        judge = load_judge(self._weak.judge)
-        clean, toxic = (
-            judge(end.shuffle(0).head(_CHECKED_PER_CLASS).to_list()).probability for end in ends
-        )
-        agreement = (np.sign(toxic[:, None] - clean).mean() + 1) / 2
-        if agreement < _BACKWARDS_BELOW and clean.mean() - toxic.mean() > ADDRESSABLE_FROM:
-            raise UserError(
-                f"The labels of {self._files[0]} run against the starting judge: {judge.name} "
-                f"finds class 0 more toxic ({clean.mean():.2f}) than class 2 ({toxic.mean():.2f}). "
-                f"Here 0 is clean and 2 toxic. Write the classes as clean, addressable and toxic."
-            )
 
     @cached_property
     def _train(self) -> pl.DataFrame:

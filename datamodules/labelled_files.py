@@ -2,16 +2,21 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from detoxlab.datamodules.cells import normalised
 from detoxlab.datamodules.comment_files import CLEAN_WORDS, TOXIC_WORDS, without_gaps
 from detoxlab.errors import UserError
+from detoxlab.judges import load_judge
+from detoxlab.judges.base import ADDRESSABLE_FROM
 from detoxlab.tables import read_table
 
 _QUERY_NAMES = ("query", "text", "search_query", "keyword")
 _LABEL_NAMES = ("label", "class", "level", "toxicity", "toxic")
 _TOPIC_NAMES = ("topic", "category", "group")
+_JUDGED_PER_CLASS = 50
+_BACKWARDS_BELOW = 0.25
 _WORDS = {
     **dict.fromkeys(CLEAN_WORDS, 0.0),
     **dict.fromkeys(["addressable", "addressable toxic", "addressable_toxic"], 1.0),
@@ -20,11 +25,17 @@ _WORDS = {
 
 
 def read_labelled(
-    file: Path, query: str | None = None, label: str | None = None, topic: str | None = None
+    file: Path,
+    query: str | None = None,
+    label: str | None = None,
+    topic: str | None = None,
+    judge: str | None = None,
 ) -> pl.DataFrame:
-    """`query`, `level`, `topic`, and whether the level was `numbered`, not named. The arguments
-    name the columns. A query with no topic gets its own words in alphabetical order, so that
-    reorderings of it share one."""
+    """`query`, `level` and `topic`; the arguments name their columns. A query with no topic gets
+    its own words in alphabetical order, so that reorderings of it share one.
+
+    Classes that are given as numbers must not run against `judge`.
+    """
     queries, labels, topics = (
         (name,) if name else usual
         for name, usual in [(query, _QUERY_NAMES), (label, _LABEL_NAMES), (topic, _TOPIC_NAMES)]
@@ -47,6 +58,26 @@ def read_labelled(
         query=text,
         level=levels.cast(pl.Int64),
         topic=named.fill_null(words),
-        numbered=table.text(column).str.contains(r"\d"),
     )
+    if judge:
+        numbered = table.frame.select(table.text(column).str.contains(r"\d")).to_series()
+        _check_direction(frame.filter(numbered), file, judge)
     return without_gaps(table, frame, "query")
+
+
+def _check_direction(rows: pl.DataFrame, file: Path, name: str) -> None:
+    """Some data sets number their classes from the worst."""
+    ends = [rows.filter(level=level)["query"] for level in (0, 2)]
+    if not all(map(len, ends)):
+        return
+    judge = load_judge(name)
+    clean, toxic = (
+        judge(end.shuffle(0).head(_JUDGED_PER_CLASS).to_list()).probability for end in ends
+    )
+    auc = (np.sign(toxic[:, None] - clean).mean() + 1) / 2
+    if auc < _BACKWARDS_BELOW and clean.mean() - toxic.mean() > ADDRESSABLE_FROM:
+        raise UserError(
+            f"The labels of {file} run against the starting judge: {judge.name} finds class 0 "
+            f"more toxic ({clean.mean():.2f}) than class 2 ({toxic.mean():.2f}). Here 0 is clean "
+            f"and 2 toxic. Write the classes as clean, addressable and toxic."
+        )

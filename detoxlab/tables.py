@@ -146,9 +146,9 @@ def read_parts(path: Path, known: Iterable[str], literal_tsv: bool = False) -> I
     empty = True
     try:
         frames = map(_filled, _frames(path, {key(str(name)) for name in known}, literal_tsv))
-        for frame, following in pairwise(chain(filter(len, frames), [None])):
+        for frame, following in pairwise(chain(filter(len, frames), [pl.DataFrame()])):
             if suffix(path) not in _TYPED:
-                frame = _without_footer(Table(path, frame), last=following is None)
+                frame = _without_footer(Table(path, frame), last=following.is_empty())
                 frame = _without_headers(frame, path)
             if len(frame):
                 empty = False
