@@ -215,7 +215,7 @@ def test_ready_made_rows_train_and_only_the_last_are_evaluated():
     rows = [f"dog food,item ,item number {number}" for number in range(50)]
     Path("rows.csv").write_text("\n".join(["session,prefix,query", *rows]))
     steps = ["pretrain.trainer.max_steps=1", "trainer.max_steps=1"]
-    run = train("model=dac", "data.path=rows.csv", *steps)
+    run = train("model=dac", "data.path=rows.csv", "data.min_users=1", *steps)
     assert [r["query"] for r in records(run)] == [f"item number {n}" for n in range(44, 50)]
 
 
