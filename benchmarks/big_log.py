@@ -28,8 +28,8 @@ def run(options: Namespace) -> Iterator[Row]:
 
 
 def _write(path: Path, rows: int) -> None:
-    """As in AOL's, queries have about 19 characters, two in five repeat the one before, and half of
-    the rows have a click."""
+    """As in AOL's, queries have about 19 characters, two in five repeat the one before, about half
+    are ones that many people type, and half of the rows have a click."""
     rng = np.random.default_rng(0)
     letters = rng.integers(97, 123, (200_000, 8), np.uint8)
     words = pl.Series([bytes(row[: 3 + i % 6]).decode() for i, row in enumerate(letters)])
@@ -37,7 +37,10 @@ def _write(path: Path, rows: int) -> None:
         for start in range(0, rows, _ROWS_AT_ONCE):
             size = min(_ROWS_AT_ONCE, rows - start)
             query = np.cumsum(rng.random(size) > 0.4)
-            parts = [words.gather(rng.integers(len(words), size=size + 1)[query]) for _ in range(3)]
+            drawn = rng.zipf(1.2, (size + 1, 3)) % len(words)
+            popular = rng.random(size + 1) < 0.5
+            drawn[popular] = (drawn[popular, :1] + np.arange(3)) % len(words)
+            parts = [words.gather(column) for column in drawn[query].T]
             gaps = np.where(rng.random(size) < 0.3, rng.integers(400_000, size=size), 40)
             seconds = _MARCH_2006 + np.cumsum(gaps) % (92 * 86400)
             clicked = pl.Series(rng.random(size) < 0.5)

@@ -36,8 +36,9 @@ class Query(NamedTuple):
 def split_words(texts: pl.Series) -> Iterator[Query]:
     for start in range(0, len(texts), _SPLIT_AT_ONCE):
         some = texts.slice(start, _SPLIT_AT_ONCE)
-        gaps = some.str.replace_all(WORD, "w").str.split("w")
-        yield from map(Query, some.to_list(), some.str.extract_all(WORD).to_list(), gaps.to_list())
+        words = some.str.extract_all(WORD).list.join(" ")
+        for text, joined, gaps in zip(some, words, some.str.replace_all(WORD, "w"), strict=True):
+            yield Query(text, joined.split(), gaps.split("w"))
 
 
 class StandIns:

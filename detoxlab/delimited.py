@@ -140,19 +140,24 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
 def _frames(path: Path, rows: Rows) -> Iterator[pl.DataFrame]:
     _, header = next(rows)
     names = _distinct(header)
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
-        for number, cells in some:
-            if len(cells) != len(names):
-                if any(cells[len(names) :]):
+    width = len(names)
+    while True:
+        # One flat list: the garbage collector would spend most of the time on a list for each row.
+        numbers, flat = [], []
+        for number, cells in islice(rows, _ROWS_AT_ONCE):
+            if len(cells) != width:
+                if any(cells[width:]):
                     raise UserError(
                         f"Cannot read {path} as a table: row {number} has {len(cells)} cells, "
-                        f"and the header {len(names)}. {_HOW_TO_QUOTE}"
+                        f"and the header {width}. {_HOW_TO_QUOTE}"
                     )
-                cells[:] = (cells + [""] * len(names))[: len(names)]
-        columns = zip(names, zip(*(cells for _, cells in some), strict=True), strict=True)
-        frame = pl.DataFrame([pl.Series(name, cells, pl.String) for name, cells in columns])
-        numbers = pl.Series(ROW, [number for number, _ in some])
-        yield frame.select(numbers, pl.all().replace("", None))
+                cells = (cells + [""] * width)[:width]
+            numbers.append(number)
+            flat += cells
+        if not numbers:
+            return
+        columns = [pl.Series(name, flat[i::width], pl.String) for i, name in enumerate(names)]
+        yield pl.DataFrame(columns).select(pl.Series(ROW, numbers), pl.all().replace("", None))
 
 
 def _distinct(header: Iterable[str]) -> list[str]:
