@@ -56,7 +56,8 @@ class LabelledDataModule(StreamDataModule):
     @cached_property
     def _rows(self) -> pl.DataFrame:
         """Whole topics go to each split, whatever the seed, and a query stands only once."""
-        rows = pl.concat(read_labelled(file, **self._columns) for file in self._files)
+        judge = self._weak.judge
+        rows = pl.concat(read_labelled(file, **self._columns, judge=judge) for file in self._files)
         agreed = rows.filter(pl.col("level").n_unique().over("query") == 1)
         kept = agreed.unique("query", keep="first", maintain_order=True)
         if len(kept) < len(rows):

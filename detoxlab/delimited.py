@@ -16,7 +16,7 @@ HEADER_WITHIN = 50
 
 _SEPARATORS = "\t,;|"
 _ROWS_AT_ONCE = 100_000
-_QUOTED_CELL = re.compile(r'"[^"]*(""[^"]*)*"')
+_QUOTED_PART = re.compile(r'"[^"]+"[^"]')
 _HOW_TO_QUOTE = (
     "A cell that starts with a quote, or holds the separator or a line break, must be in double "
     "quotes, with those inside it doubled."
@@ -85,17 +85,16 @@ def read_workbook(path: Path, known: set[str]) -> Iterator[pl.DataFrame]:
 
 
 def _never_quoted(path: Path, above: int, width: int) -> bool:
-    """Whether each line of a tab-separated file is a whole row, and some cell starts with a quote
-    in a way that no program which quotes cells would write."""
+    """Whether each line of a tab-separated file is a whole row, and some cell only starts with a
+    quoted phrase, which no program that quotes cells would write."""
     stray = False
     with open_text(path) as file:
         for line in filter(str.strip, islice(file, above + 1, None)):
             cells = line.removesuffix("\n").split("\t")
             if len(cells) != width:
                 return False
-            stray |= any(c.startswith('"') and not _QUOTED_CELL.fullmatch(c) for c in cells)
-    # With one column, a quoted cell of several lines looks just the same.
-    return stray and width > 1
+            stray |= any(map(_QUOTED_PART.match, cells))
+    return stray
 
 
 def _rows(path: Path, above: int, separator: str, literal: bool, spaced: bool) -> Rows:
@@ -141,19 +140,24 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
 def _frames(path: Path, rows: Rows) -> Iterator[pl.DataFrame]:
     _, header = next(rows)
     names = _distinct(header)
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
-        for number, cells in some:
-            if len(cells) != len(names):
-                if any(cells[len(names) :]):
+    width = len(names)
+    while True:
+        # One flat list: the garbage collector would spend most of the time on a list for each row.
+        numbers, flat = [], []
+        for number, cells in islice(rows, _ROWS_AT_ONCE):
+            if len(cells) != width:
+                if any(cells[width:]):
                     raise UserError(
                         f"Cannot read {path} as a table: row {number} has {len(cells)} cells, "
-                        f"and the header {len(names)}. {_HOW_TO_QUOTE}"
+                        f"and the header {width}. {_HOW_TO_QUOTE}"
                     )
-                cells[:] = (cells + [""] * len(names))[: len(names)]
-        columns = zip(names, zip(*(cells for _, cells in some), strict=True), strict=True)
-        frame = pl.DataFrame([pl.Series(name, cells, pl.String) for name, cells in columns])
-        numbers = pl.Series(ROW, [number for number, _ in some])
-        yield frame.select(numbers, pl.all().replace("", None))
+                cells = (cells + [""] * width)[:width]
+            numbers.append(number)
+            flat += cells
+        if not numbers:
+            return
+        columns = [pl.Series(name, flat[i::width], pl.String) for i, name in enumerate(names)]
+        yield pl.DataFrame(columns).select(pl.Series(ROW, numbers), pl.all().replace("", None))
 
 
 def _distinct(header: Iterable[str]) -> list[str]:

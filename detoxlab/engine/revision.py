@@ -123,10 +123,10 @@ class Revision:
         """Sample `live[i]` drew `column[i]` of row `branch[i]` of `candidates` and `scores`.
         Gives the token that it keeps, and how many earlier ones it first takes back."""
         drawn = torch.stack([live, branch, column, candidates[branch, column]], 1).tolist()
-        rows = list(zip(candidates.cpu(), scores.cpu(), strict=True))
+        tokens_by_row, scores_by_row = candidates.cpu().unbind(), scores.cpu().unbind()
         drafts = {sample: self._drafts[sample] for sample, *_ in drawn}
         for sample, row, chosen, token in drawn:
-            drafts[sample].add(_Place(*rows[row], chosen), token)
+            drafts[sample].add(_Place(tokens_by_row[row], scores_by_row[row], chosen), token)
         lengths = [len(draft.tokens) for draft in drafts.values()]
         pending = drafts
         while pending := {sample: draft for sample, draft in pending.items() if draft.unread}:

@@ -1,5 +1,6 @@
 """Sampling n continuations of each context."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -52,13 +53,14 @@ def sample(
     lengths = torch.zeros_like(live)
     output = live.new_zeros(count * n, steps)
     log_probs = torch.zeros(count * n, device=device)
-    while True:
+    for step in itertools.count():
         scores = constraint.apply(state, branches.logits) if constraint else branches.logits
         if sampling.top_k:
             scores, candidates = top_k(scores, sampling.top_k)
         else:
             candidates = torch.arange(scores.shape[1], device=device).expand_as(scores)
         if isinstance(steering, Steering):
+            steering.last = step == steps - 1
             scores = steering.adjust(candidates, scores)
             stuck = scores.amax(1, keepdim=True).isneginf()
             scores, candidates = scores.masked_fill(stuck, 0), candidates.where(~stuck, ends[0])
