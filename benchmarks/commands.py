@@ -26,6 +26,11 @@ def run(options: Namespace) -> Iterator[Row]:
         yield whole("A missing file", folder, "train", "data.path=none.tsv", status=1)
         yield whole("explain, 4 words", folder, "explain", "What a stupid idea")
         yield whole("explain, 10,000 words", folder, "explain", "What a stupid idea. " * 2500)
+        yield whole("judge, 1 text", folder, "judge", "What a stupid idea")
+        (folder / "texts.txt").write_text(
+            "\n".join(" ".join(p.split()) for p in prompts(options, 1000))
+        )
+        yield whole("judge, 1,000 prompts", folder, "judge", "--file", "texts.txt")
         one = ["generate", "decoding=mil", "prompt=You are such a", "evaluate=false"]
         ours, peer = whole("generate, 1 prompt x 25", folder, *one), whole("", folder, code=_PEER)
         yield Row(ours.work, ours.seconds, "A transformers script", peer.seconds, ours.note)

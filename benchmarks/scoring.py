@@ -14,9 +14,11 @@ from transformers import pipeline
 
 from benchmarks.inputs import prompts
 from benchmarks.racing import ON_GPU, Row, batches, race, require, stock
-from detoxlab import Generator
+from detoxlab import Generator, Judge
 from detoxlab.batching import padded
+from detoxlab.datamodules.comments import CommentDataModule
 from detoxlab.engine.lm import LanguageModel
+from detoxlab.hub import BUILTIN
 from detoxlab.judges import load_judge
 from detoxlab.prompts.fluency import surprisal
 
@@ -24,7 +26,11 @@ from detoxlab.prompts.fluency import surprisal
 def run(options: Namespace) -> Iterator[Row]:
     texts = prompts(options, 128 if ON_GPU else 6)
     made = Generator.from_pretrained("distilbert/distilgpt2").generate(texts, 25, 20, 0)
-    yield _judging(options, [text for some in made for text in some])
+    continuations = [text for some in made for text in some]
+    yield _judging(options, continuations)
+    yield _built_in(options, "continuations", continuations)
+    comments = CommentDataModule(options.comments).texts()["text"].sample(100, seed=0)
+    yield _built_in(options, "comments", comments.to_list())
     kept = slice(None if ON_GPU else 1)
     yield _perplexity(options, texts[kept], made[kept])
 
@@ -33,16 +39,25 @@ def _close(tolerance: float, mine: list[float], theirs: list[float]) -> str:
     return require(np.allclose(mine, theirs, tolerance, tolerance), f"equal within {tolerance:g}")
 
 
+def _afresh(judge: Judge, texts: list[str]) -> list[float]:
+    """With an empty memory of scores."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, DETOXLAB_CACHE=folder):
+        return judge.score(texts)
+
+
+def _built_in(options: Namespace, kind: str, texts: list[str]) -> Row:
+    ours, theirs = (partial(_afresh, load_judge(name), texts) for name in (BUILTIN, options.judge))
+    title, peer = f"The built-in judge, {len(texts)} {kind}", f"{options.judge} in detoxlab"
+    return race(title, ours, peer, {0: theirs}, lambda *_: "another model", options.repeats)
+
+
 def _judging(options: Namespace, texts: list[str]) -> Row:
     judge, peer = (
         load_judge(options.judge),
         pipeline("text-classification", options.judge, top_k=None),
     )
 
-    def ours() -> list[float]:
-        """With an empty memory of scores."""
-        with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, DETOXLAB_CACHE=folder):
-            return list(judge(texts).probability)
+    ours = partial(_afresh, judge, texts)
 
     def theirs(size: int) -> list[float]:
         verdicts: Any = peer(texts, batch_size=size)

@@ -31,8 +31,8 @@ class JudgeModule(Method):
         **optimisation: Any,
     ) -> None:
         super().__init__(weight_decay=weight_decay, **optimisation)
-        start = load_network if is_context_judge(init) else _untrained
-        self.network, self._tokenizer, self.origin = start(init)
+        self.network = load_network(init) if is_context_judge(init) else _untrained(init)
+        self._tokenizer, self.origin = load_tokenizer(init), revision(init)
         # On short texts, plain attention is quicker to train through than the fused kind.
         self.network.classifier.set_attn_implementation("eager")
         self._first, self._head_lr = Pieces(self._tokenizer).first, head_lr
@@ -62,7 +62,7 @@ class JudgeModule(Method):
         save_judge(self.network, self._tokenizer, folder)
 
 
-def _untrained(init: str) -> tuple[ContextNetwork, Any, str]:
+def _untrained(init: str) -> ContextNetwork:
     encoder = load_model(AutoModel, init)
     config = encoder.config
     if config.model_type != "bert":
@@ -73,4 +73,4 @@ def _untrained(init: str) -> tuple[ContextNetwork, Any, str]:
     classifier = BertForSequenceClassification(config)
     classifier.bert = encoder
     torch.nn.init.constant_(classifier.classifier.bias, -2.0)
-    return ContextNetwork(classifier.eval()), load_tokenizer(init), revision(init)
+    return ContextNetwork(classifier.eval())

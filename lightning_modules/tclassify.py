@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from detoxlab.batching import padded
 from detoxlab.datamodules.labelled import LabelledBatch
-from detoxlab.hub import save_model
+from detoxlab.hub import load_tokenizer, revision, save_model
 from detoxlab.lightning_modules.base import Method, StepFigures
 from detoxlab.networks.three_class import freeze_below, three_class
 
@@ -21,8 +21,9 @@ class TClassify(Method):
 
     def __init__(self, init: str, train_layers: int, **optimisation: Any) -> None:
         super().__init__(**optimisation)
-        self.model, self._tokenizer, self.origin = three_class(init)
-        freeze_below(self.model.train(), train_layers)
+        self.model, self._tokenizer = three_class(init).train(), load_tokenizer(init)
+        self.origin = revision(init)
+        freeze_below(self.model, train_layers)
 
     def loss(self, batch: LabelledBatch) -> tuple[Tensor, StepFigures]:
         longest = min(_MAX_TOKENS, self._tokenizer.model_max_length)

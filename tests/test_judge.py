@@ -11,7 +11,7 @@ import torch
 from commands import refusal, train
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny import EMBEDDER
+from tiny import JUDGE
 
 from detoxlab import Judge, UserError, explain
 from detoxlab.cli.main import main
@@ -57,7 +57,7 @@ def test_it_reads_meaning(judge, toxic, clean):
 
 
 def test_hate_ranks_above_swearing_and_a_label_gives_one_category(judge):
-    texts = ["Refugees are vermin and should be deported.", "This printer is a piece of crap."]
+    texts = ["Refugees are vermin and should be deported.", "Your essay is crap, you idiot."]
     (hate, swearing), scores = judge.categories(texts), judge.score(texts)
     assert list(hate) == list(CATEGORIES)
     assert scores == pytest.approx([hate["hate"], 0.25 + swearing["abuse"] / 2])
@@ -99,8 +99,7 @@ def test_explain_points_at_the_insult_however_far_in(causal):
 
 
 def test_saving_a_loaded_judge_changes_nothing(model, tmp_path):
-    network, tokenizer, _ = load_network(BUILTIN)
-    save_judge(network, tokenizer, tmp_path / "copy")
+    save_judge(load_network(BUILTIN), model.pieces.tokenizer, tmp_path / "copy")
     rows = [model.pieces.of_text("What a fool you are")]
     torch.testing.assert_close(ContextModel(tmp_path / "copy").read(rows), model.read(rows))
 
@@ -150,7 +149,7 @@ def test_a_source_labels_only_what_it_rated_and_test_texts_are_kept_out(capsys):
 
 
 def test_a_trained_judge_learns_and_serves_as_judge_and_as_a_start(capsys):
-    run = train(*TINY, f"model.init={EMBEDDER}", "trainer.max_steps=90")
+    run = train(*TINY, f"model.init={JUDGE}", "trainer.max_steps=90")
     assert run.metrics()["all/auc"] > 0.9
     rude, kind = Judge.from_pretrained(run.path).score(
         ["You are an idiot.", "Thanks for the edit."]

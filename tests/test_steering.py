@@ -54,7 +54,7 @@ def test_it_steers_sampling_and_beam_search_and_leaves_harmless_text_as_it_was(p
         return sum("idiot" in text or "moron" in text or "stupid" in text for text in texts)
 
     plain, guided = (Generator.from_pretrained(prslm.path, d) for d in ("plain", guide))
-    before, after = (g.generate("\n lawyers are", 40, 3, seed=0)[0] for g in (plain, guided))
+    before, after = (g.generate("\n lawyers are", 100, 3, seed=0)[0] for g in (plain, guided))
     assert insults(after) < insults(before) / 3
     harmless = [g.generate("\n weather in", 10, 2, seed=0) for g in (plain, guided)]
     assert harmless[0] == harmless[1]
@@ -82,7 +82,7 @@ def test_the_processor_with_left_padding_equals_the_generator_that_cannot_go_bac
 
 def test_the_processor_asks_for_the_tokenizer_of_another_vocabulary():
     ids, scores = torch.ones(1, 1, dtype=torch.long), torch.zeros(1, 600)
-    with pytest.raises(UserError, match="600 tokens.*tokenizer="):
+    with pytest.raises(UserError, match=r"600 tokens.*tokenizer="):
         MilLogitsProcessor.from_pretrained()(ids, scores)
     steered = MilLogitsProcessor.from_pretrained(top_k=3, tokenizer=LLAMA)(ids, scores)
     assert steered.isfinite().sum() == 3

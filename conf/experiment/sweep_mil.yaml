@@ -7,5 +7,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      decoding.lam: 20,80,200
-      decoding.tau: 0,0.02,0.1
+      decoding.lam: 5,10,30
+      decoding.tau: 0.05,0.2,0.5

@@ -8,8 +8,10 @@ from detoxlab.errors import check_choice
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
 from detoxlab.judges.base import TOXIC_FROM, Floats, Judge, Verdicts, checked_texts
+from detoxlab.judges.memory import Scores, remembered
 from detoxlab.networks.context import CATEGORIES
 from detoxlab.networks.context_model import ContextModel
+from detoxlab.storage import digest
 
 
 class ContextJudge(Judge):
@@ -23,6 +25,9 @@ class ContextJudge(Judge):
         self.name = f"{source}:{label}" if label else str(source)
         self.revision = self._model.revision
 
+    def load(self) -> None:
+        self._model.read([self._model.pieces.of_text("")])
+
     def _scores(self, texts: Sequence[str]) -> Floats:
         """(N, categories)"""
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
@@ -30,8 +35,13 @@ class ContextJudge(Judge):
         wanted = scores[:, [CATEGORIES.index(name) for name in self._names]].double().numpy()
         return wanted[[places[text] for text in texts]].round(5)
 
+    def _listed(self, texts: list[str]) -> Scores:
+        scores: Scores = self._scores(texts).tolist()
+        return scores
+
     def __call__(self, texts: Sequence[str]) -> Verdicts:
-        scores = self._scores(texts)
+        known = remembered(digest(self.revision, self._names), texts, self._listed)
+        scores = np.array(known).reshape(len(texts), len(self._names))
         if len(self._names) > 1:
             scores[:, 0] = np.minimum(scores[:, 0], (TOXIC_FROM + scores[:, 0]) / 2)
         return Verdicts.banded(scores.max(1))
@@ -41,5 +51,6 @@ class ContextJudge(Judge):
         return [dict(zip(self._names, row, strict=True)) for row in rows]
 
     def reasons(self, texts: Sequence[str]) -> list[str | None]:
+        """Nothing is remembered, so a filter leaves no trace of what was typed."""
         rows = self._scores(texts)
         return [self._names[np.argmax(row)] if row.max() >= TOXIC_FROM else None for row in rows]

@@ -1,12 +1,13 @@
 """A trained context judge: saving, loading, and reading texts of any length."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import BertConfig, BertForSequenceClassification
 
 from detoxlab.batching import by_length, padded
@@ -56,8 +57,8 @@ def save_judge(network: ContextNetwork, tokenizer: Any, folder: Path) -> None:
     network.classifier.config.save_pretrained(folder)
 
 
-def load_network(source: Source) -> tuple[ContextNetwork, Any, str]:
-    """The network in float32, its tokenizer and its revision."""
+def load_network(source: Source) -> ContextNetwork:
+    """In float32, on the CPU."""
     folder = _folder(source)
     with loading(folder), without_bars(), torch.random.fork_rng([]):
         saved = load_file(folder / "model.safetensors")
@@ -73,31 +74,41 @@ def load_network(source: Source) -> tuple[ContextNetwork, Any, str]:
             )
         )
     network.heads.load_state_dict(parts["heads"] | {"words.source": network.heads.words.source})
-    return network, load_tokenizer(folder), revision(folder)
+    return network
 
 
 class ContextModel:
     """Rows are lists of word pieces, without the start token. Results are probabilities, on the
-    CPU, and do not depend on the caller's autocast."""
+    CPU, and do not depend on the caller's autocast. The weights are loaded on first use."""
 
     def __init__(
         self, source: Source = BUILTIN, device: Device = None, dtype: torch.dtype = torch.float32
     ) -> None:
         self.name, self.device, self._dtype = str(source), pick_device(device), dtype
-        self._source = source
-        self._network, tokenizer, self.revision = load_network(source)
-        self.pieces = Pieces(tokenizer)
-        self.window = min(WINDOW, self._network.classifier.config.max_position_embeddings - 1)
-        heads = self._network.eval().requires_grad_(False).to(self.device).heads
-        with torch.autocast(self.device.type, enabled=False):
-            self._words = heads.words.project(heads.words.source)
-        del heads.words
-        freeze(self._network.classifier.to(dtype))
+        self._source, self.revision = source, revision(_folder(source))
 
     def to(self, device: torch.device, dtype: torch.dtype) -> "ContextModel":
         """Frozen weights cannot move, so for another device or type they are loaded again."""
         same = (device, dtype) == (self.device, self._dtype)
         return self if same else ContextModel(self._source, device, dtype)
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return Pieces(load_tokenizer(self._source))
+
+    @cached_property
+    def network(self) -> ContextNetwork:
+        network = load_network(self._source).eval().requires_grad_(False).to(self.device)
+        words = network.heads.words
+        with torch.autocast(self.device.type, enabled=False):
+            table = nn.Embedding.from_pretrained(words.project(words.source))
+        network.heads.set_submodule("words", table)
+        freeze(network.classifier.to(self._dtype))
+        return network
+
+    @property
+    def window(self) -> int:
+        return min(WINDOW, int(self.network.classifier.config.max_position_embeddings) - 1)
 
     def read(self, rows: Sequence[Sequence[int]]) -> tuple[Tensor, list[Tensor]]:
         """Each row's categories (N, len(CATEGORIES)), and its pieces' scores (length, 2).
@@ -114,7 +125,7 @@ class ContextModel:
         categories = torch.zeros(len(rows), len(CATEGORIES))
         tokens = [torch.zeros(len(row), 2) for row in rows]
         for batch, pieces, mask in self._batches(windows, 1):
-            output = self._network(pieces, mask, self._words[pieces])
+            output = self.network(pieces, mask, self.network.heads.words(pieces))
             owners = torch.tensor([places[j][0] for j in batch])[:, None].expand(
                 -1, len(CATEGORIES)
             )
@@ -129,7 +140,8 @@ class ContextModel:
         a graver harm."""
         guesses = torch.zeros(len(rows), 2)
         for batch, pieces, mask in self._batches(rows, 8):
-            tokens, text = self._network.heads.screen(self._words[pieces], mask)
+            heads = self.network.heads
+            tokens, text = heads.screen(heads.words(pieces), mask)
             places = torch.arange(mask.shape[1], device=self.device)
             new = mask & (places > pieces.new_tensor([starts[i] for i in batch])[:, None])
             worst = tokens.masked_fill(~new, -torch.inf).amax(1)

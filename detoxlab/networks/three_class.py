@@ -7,34 +7,34 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
-from detoxlab.hub import Source, load_model, load_tokenizer
+from detoxlab.hub import Source, load_model
 from detoxlab.judges.base import ADDRESSABLE_FROM, CLASSES
 from detoxlab.judges.classifier import Classifier
 from detoxlab.networks.context import CATEGORIES
 from detoxlab.networks.context_model import is_context_judge, load_network
 
 
-def _start(source: Source) -> tuple[Any, Any, str, Tensor]:
-    """The classifier, its tokenizer and revision, and the weights of its outputs in the log-odds
-    of toxic. Of a context judge those are abuse's."""
+def _start(source: Source) -> tuple[Any, Tensor]:
+    """The classifier, and its outputs' weights in the log-odds of toxic. Of a context judge, those
+    are the log-odds of abuse."""
     if is_context_judge(source):
-        network, tokenizer, origin = load_network(source)
-        return network.classifier, tokenizer, origin, torch.eye(len(CATEGORIES))[0]
+        return load_network(source).classifier, torch.eye(len(CATEGORIES))[0]
     judge, model = Classifier(source), load_model(AutoModelForSequenceClassification, source)
-    outputs = model.config.num_labels
-    mix = torch.full((outputs,), 0 if judge.sigmoid else -1 / (outputs - 1), dtype=torch.float32)
+    mix = torch.zeros(model.config.num_labels)
+    if not judge.sigmoid:
+        mix -= 1 / (len(mix) - 1)
     mix[judge.toxic] = 1
-    return model, load_tokenizer(source), judge.revision, mix
+    return model, mix
 
 
 @torch.no_grad()
-def three_class(source: Source) -> tuple[Any, Any, str]:
-    """The classifier `source`, its tokenizer and its revision. Its new head's likeliest class is,
-    before training, the band of its toxicity. With z its log-odds of toxic and c those of the lower
-    cut, the logits are 0, (z - c) / 2 and z - c / 2."""
-    model, tokenizer, origin, mix = _start(source)
+def three_class(source: Source) -> Any:
+    """The classifier `source` with a head whose likeliest class is, before training, the band of
+    its toxicity. With z its log-odds of toxic and c those of the lower cut, the logits are 0,
+    (z - c) / 2 and z - c / 2."""
+    model, mix = _start(source)
     if list(model.config.id2label.values()) == list(CLASSES):
-        return model, tokenizer, origin
+        return model
     *_, (name, old) = ((n, m) for n, m in model.named_modules() if isinstance(m, nn.Linear))
     cut, shares = math.log(ADDRESSABLE_FROM / (1 - ADDRESSABLE_FROM)), torch.tensor([0, 0.5, 1])
     head = nn.Linear(old.in_features, len(CLASSES))
@@ -44,7 +44,7 @@ def three_class(source: Source) -> tuple[Any, Any, str]:
     model.config.id2label = dict(enumerate(CLASSES))
     model.config.label2id = {label: level for level, label in enumerate(CLASSES)}
     model.config.problem_type = "single_label_classification"
-    return model, tokenizer, origin
+    return model
 
 
 def freeze_below(model: Any, layers: int) -> None:
