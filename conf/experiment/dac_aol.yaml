@@ -10,4 +10,4 @@ data:
   eval_limit: null
 
 trainer:
-  max_epochs: 0.2
+  max_steps: 150
