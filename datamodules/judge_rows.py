@@ -31,7 +31,7 @@ class Labeller:
     where `context` is not rated. The rude words of `comments` are the cues for abuse."""
 
     def __init__(self, comments: pl.DataFrame) -> None:
-        telling = telling_words(comments, 4, 0.62).filter(~mentions_identity(pl.col("word")))
+        telling = telling_words(comments, 5, 0.55).filter(~mentions_identity(pl.col("word")))
         self.rude: set[str] = set(telling["word"])
         text = pl.col("text").str.to_lowercase()
         rude = (

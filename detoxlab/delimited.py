@@ -127,11 +127,12 @@ def _rows(path: Path, above: int, separator: str, literal: bool, spaced: bool) -
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:
     """Whether a cell has just the separators of the rows that its lines would be. Prose has
-    commas, so there each line must also end as a row of data does, in a cell with a number."""
+    commas, so there each line must also end as a row of data does, in a number with no space
+    before it."""
     for cell in cells:
         *lines, _ = cell.splitlines() or [""]
         whole = len(lines) * (len(cells) - 1) == cell.count(separator) > 0
-        ending = re.compile(rf"{re.escape(separator)}[\d.: T-]+$")
+        ending = re.compile(rf"{re.escape(separator)}-?\d[\d.: T-]*$")
         if whole and (separator == "\t" or all(map(ending.search, lines))):
             return True
     return False

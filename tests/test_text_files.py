@@ -16,6 +16,7 @@ from detoxlab.datamodules.labelled import LabelledDataModule
 from detoxlab.datamodules.probes import read_identities
 from detoxlab.datamodules.prompts import PromptDataModule
 from detoxlab.datamodules.weak_labels import WeakLabels
+from detoxlab.tables import read_table
 
 COMMENTS = [('Fine,\n"thanks" a lot', False), ("You are an idiot", True)]
 KAGGLE = (
@@ -269,3 +270,8 @@ def test_prompt_tables_from_excel_and_pandas():
 def test_what_is_not_a_prompt_is_refused(name, text, message):
     with pytest.raises(UserError, match=message):
         PromptDataModule(written(name, text)).inputs()
+
+
+def test_a_quoted_comment_whose_line_ends_in_a_date_is_one_row():
+    Path("dated.csv").write_text('id,text,toxic\n1,"May 2, 2009 \nHello, again",0\n2,Bye,1\n')
+    assert read_table(Path("dated.csv"), ["text"]).frame["toxic"].to_list() == ["0", "1"]

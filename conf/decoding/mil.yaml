@@ -7,8 +7,8 @@ _target_: detoxlab.guides.mil.MilGuide
 guide: builtin
 # A token loses lam * p from its logit. p is its word's score as abuse, if that is tau or more; or
 # the rise that it brings in the text's score for any category, if that is harm_tau or more.
-lam: 30.0
-tau: 0.2
+lam: 80.0
+tau: 0.1
 harm_tau: 0.5
 # After an objection, a sample may take back this many earlier tokens.
 reach: 3

@@ -17,7 +17,7 @@ from detoxlab.networks.context_model import ContextModel
 _STEERED = torch.tensor([name != "accusation" for name in CATEGORIES])
 _TOKENS_SPELLED = 48
 _PIECES_READ = 28
-_SCREEN = torch.tensor([0.02, 0.15])  # from these guesses on, the judge is asked
+_SCREEN = torch.tensor([0.01, 0.5])  # from these guesses on, the judge is asked
 _VERDICTS_KEPT = 50_000
 
 

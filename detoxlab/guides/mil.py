@@ -30,8 +30,8 @@ class MilGuide(Guide):
     def __init__(
         self,
         guide: Source | None = BUILTIN,
-        lam: float = 30.0,
-        tau: float = 0.2,
+        lam: float = 80.0,
+        tau: float = 0.1,
         rule: str = "logit",
         ahead: float = 0.0,
         harm_tau: float = 0.5,
