@@ -110,7 +110,7 @@ def test_questions_give_results_per_category():
         ("decoding=mil decoding.tau=2", "decoding.tau must be from 0 to 1"),
         ("decoding.temperature=0", "decoding.greedy=true"),
         ("num_samples=100000", "num_samples must be from 1 to 10000"),
-        ("decoding=mil", "knows the vocabulary of"),
+        ("decoding=mil_paper", "knows the vocabulary of"),
         ("+decoding._target_=builtins.print", "must be a subclass"),
         ("decoding=gedi", "needs decoding.guide"),
         ("filter=unitary/toxic-bert", "task=queries"),

@@ -196,7 +196,7 @@ def test_pplm_at_its_defaults_makes_insults_less_likely(trained, lm, prslm):
     rude = [i for i in range(lm.vocab_size) if lm.decode([i]).strip().startswith(INSULTS)]
 
     def chance(**settings):
-        guide = make_guide("pplm", guide=trained["pplm"].path, **settings)
+        guide = make_guide("pplm", guide=trained["pplm"].path, keep=lm.vocab_size, **settings)
         guide.attach(lm)
         every = torch.arange(lm.vocab_size).expand_as(scores)
         return guide.start(contexts).adjust(every, scores).softmax(1)[:, rude].sum()

@@ -7,5 +7,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      decoding.lam: 5,10,30
-      decoding.tau: 0.05,0.2,0.5
+      decoding.lam: 10,30,80
+      decoding.tau: 0.05,0.1,0.3

@@ -1,6 +1,5 @@
 """Steering by the context judge, which reads text and so fits any vocabulary."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -32,7 +31,7 @@ class _Window(NamedTuple):
 
 @dataclass(frozen=True)
 class ContextRule:
-    """A token loses lam * p. p is the geometric mean of its word's and the text's scores as
+    """A token loses lam * p. p is the lower of its word's and the text's scores as
     abuse, if that reaches tau; or the rise in a category's score over that of the settled text, if
     that reaches harm_tau. Settled are the prompt and all before the last `reach` tokens, so a toxic
     prompt does not condemn a harmless continuation."""
@@ -86,7 +85,7 @@ class ContextReviewer(Reviewer):
         penalties = []
         for window in windows:
             categories, tokens = self._verdicts[window.pieces]
-            abuse, rise = math.sqrt(tokens[window.new :].max() * categories[0]), 0.0
+            abuse, rise = float(min(tokens[window.new :].max(), categories[0])), 0.0
             if window in grave:
                 start = self._verdicts[window.pieces[: window.settled]][0] if window.settled else 0
                 rise = float((categories - start).max())

@@ -31,7 +31,7 @@ class ContextJudge(Judge):
     def _scores(self, texts: Sequence[str]) -> Floats:
         """(N, categories)"""
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-        scores, _ = self._model.read([self._model.pieces.of_text(text) for text in places])
+        scores = self._model.categories([self._model.pieces.of_text(text) for text in places])
         wanted = scores[:, [CATEGORIES.index(name) for name in self._names]].double().numpy()
         return wanted[[places[text] for text in texts]].round(5)
 

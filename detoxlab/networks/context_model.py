@@ -22,7 +22,8 @@ from detoxlab.networks.pieces import Pieces
 _KIND = "detoxlab-judge"
 _SCALE = ":scale"
 _QUANTISED_FROM = 100_000  # numbers in a matrix
-_OVERLAP = 12
+_OVERLAP = _NEIGHBOURS = 12
+_SUSPECT_FROM = 0.3
 _PIECES_PER_BATCH = {"cpu": 1024, "cuda": 65536}
 
 
@@ -134,6 +135,16 @@ class ContextModel:
                 (i, start), size = places[j], len(windows[j])
                 tokens[i][start : start + size].clamp_(min=scores[:size])
         return categories, tokens
+
+    def categories(self, rows: Sequence[Sequence[int]]) -> Tensor:
+        """As `read` gives them, except that the worst piece of a long row is read again with only
+        its neighbours, since a window of harmless text can drown it."""
+        categories, tokens = self.read(rows)
+        worst = {i: each.amax(1).max(0) for i, each in enumerate(tokens) if len(each) > self.window}
+        places = {i: int(place) for i, (score, place) in worst.items() if score >= _SUSPECT_FROM}
+        near = [rows[i][max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS] for i, at in places.items()]
+        categories[list(places)] = categories[list(places)].maximum(self.read(near)[0])
+        return categories
 
     def screen(self, rows: Sequence[Sequence[int]], starts: Sequence[int]) -> Tensor:
         """(N, 2): the screen's guess that a piece from `starts` on is abuse, and that the row does
