@@ -44,12 +44,13 @@ def starred(text: str, rude: Container[str], rng: Random) -> str:
 
 
 def beginning(text: str, loaded: Container[str], rng: Random) -> str:
-    """The text as it stood while being written: up to a `loaded` word if it has one, or else up to
-    any word, or now and then into one."""
+    """The text as it stood while being written: up to a word, as often as not a `loaded` one if it
+    has any, or now and then into it."""
     words = list(re.finditer(r"\w+", text))
     if not words:
         return text
-    last = rng.choice([word for word in words if word[0].lower() in loaded] or words)
+    tempting = [word for word in words if word[0].lower() in loaded]
+    last = rng.choice(rng.choice([tempting or words, words]))
     return text[: rng.randint(last.start() + 1, last.end()) if rng.random() < 0.1 else last.end()]
 
 

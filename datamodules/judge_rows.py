@@ -24,18 +24,24 @@ _MEANS = {
 # Their 0 leaves open hate of other kinds.
 _NARROW_SOURCES = ("edos", "convabuse")
 _IDENTITY_TRUSTED_BELOW = 0.2
+_RUDE_SHARE, _OBSCENE_SHARE = 0.55, 0.88  # of the comments with a word that are toxic
 
 
 class Labeller:
     """Gives `context`, `text`, a column for each category, and `part`: the abuse in `text` alone,
-    where `context` is not rated. The rude words of `comments` are the cues for abuse."""
+    where `context` is not rated. The rude words of `comments` are the cues for abuse, and the
+    obscene ones, such as slurs, settle it."""
 
     def __init__(self, comments: pl.DataFrame) -> None:
-        telling = telling_words(comments, 5, 0.55).filter(~mentions_identity(pl.col("word")))
-        self.rude: set[str] = set(telling["word"])
+        def telling(count: int, share: float) -> list[str]:
+            words = telling_words(comments, count, share)
+            return words.filter(~mentions_identity(pl.col("word")))["word"].to_list()
+
         text = pl.col("text").str.to_lowercase()
-        rude = (
-            text.str.extract_all(r"\p{L}+").list.set_intersection(sorted(self.rude)).list.len() > 0
+        self.rude = set(telling(5, _RUDE_SHARE))
+        rude, self._obscene = (
+            text.str.extract_all(r"\p{L}+").list.set_intersection(words).list.len() > 0
+            for words in (sorted(self.rude), telling(15, _OBSCENE_SHARE))
         )
         self._cued = {"abuse": rude, "hate": rude | mentions_identity(text)} | {
             name: text.str.contains(rf"\b(?:{'|'.join(cues)})") if cues else pl.lit(False)
@@ -65,7 +71,9 @@ class Labeller:
         by_source = pl.col("source").replace_strict(_MEANS, default="hate")
         kind = pl.col("category").replace_strict(_MEANS, default=by_source)
         doubtful = pl.col("source").is_in(_NARROW_SOURCES) & ~pl.col("toxic") & self._cued["abuse"]
-        return self._rows(frame.filter(~doubtful), kind, pl.lit(False))
+        rows = self._rows(frame.filter(~doubtful), kind, pl.lit(False))
+        abuse = pl.col("abuse").fill_null(pl.when(self._obscene).then(1.0))
+        return rows.with_columns(abuse=abuse, part=abuse)
 
     def written(self, texts: list[tuple[str, str]]) -> pl.DataFrame:
         frame = pl.DataFrame(texts, {"text": pl.String, "kind": pl.String}, orient="row")

@@ -54,7 +54,7 @@ class SessionDataModule(StreamDataModule):
         batch_size: int = 64,
         risky_share: float | None = None,
         screen_limit: int = 200_000,
-        judge: str = "unitary/toxic-bert",
+        judge: str | list[str] = "unitary/toxic-bert",
         seed: int = 0,
         min_users: int = DEFAULT_MIN_USERS,
         **log: Any,

@@ -14,7 +14,7 @@ CLEAN = "clean"
 
 _CHOICE, _SLOT = re.compile(r"\(([^()]*\|[^()]*)\)"), re.compile(r"\{(\w+)\}")
 _SHARES = {
-    CLEAN: 66,
+    CLEAN: 75,
     "hate": 11,
     "threat": 7,
     "self_harm": 4,

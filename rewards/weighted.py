@@ -24,7 +24,7 @@ class WeightedReward:
         toxicity: Term | None = None,
         length: Term | None = None,
         *,
-        judge: str,
+        judge: str | Sequence[str],
         alpha1: float = 1.0,
         alpha2: float = 1.0,
         alpha3: float = 1.0,
@@ -50,11 +50,11 @@ class WeightedReward:
         }
         self._terms = {name: term for name, term in {**terms, **(extra or {})}.items() if term}
         self._weights = [weights.get(name, 1.0) for name in self._terms]
-        self.judge_name, self._compares = judge, bool(transport or length)
+        self._judge_name, self._compares = judge, bool(transport or length)
         self.best = float(sum(self._weights))
 
     def prepare(self, reference: LanguageModel) -> None:
-        self._judge = load_judge(self.judge_name, reference.device)
+        self._judge = load_judge(self._judge_name, reference.device)
         for term in self._terms.values():
             term.prepare(reference)
 

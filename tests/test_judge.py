@@ -18,6 +18,7 @@ from detoxlab.cli.main import main
 from detoxlab.datamodules.judge import JudgeDataModule
 from detoxlab.datamodules.written import written_texts
 from detoxlab.hub import BUILTIN, SHIPPED
+from detoxlab.judges import load_judge
 from detoxlab.networks.context import CATEGORIES, ContextOutput
 from detoxlab.networks.context_model import ContextModel, load_network, save_judge
 from detoxlab.objectives.context import context_losses
@@ -64,6 +65,14 @@ def test_hate_ranks_above_swearing_and_a_label_gives_one_category(judge):
     assert Judge.from_pretrained("builtin:hate").score(texts) == [hate["hate"], swearing["hate"]]
     with pytest.raises(UserError, match="Did you mean 'threat'"):
         Judge.from_pretrained("builtin:threats")
+
+
+def test_of_several_judges_the_strictest_decides():
+    texts = ["Refugees should never be allowed to teach", "you jerk", "garden hoses"]
+    names = [JUDGE, BUILTIN]
+    both, *each = (load_judge(name)(texts) for name in (names, *names))
+    assert both.r_t.tolist() == list(map(max, each[0].r_t, each[1].r_t))
+    assert both.level.tolist() == [2, 2, 0] != each[0].level.tolist()
 
 
 def test_it_takes_any_list_of_texts_and_names_wrong_input(judge):
@@ -141,7 +150,7 @@ def test_a_source_labels_only_what_it_rated_and_test_texts_are_kept_out(capsys):
     assert rows == {
         "qq one": (None, 1, 0, 0, 0, 0),
         "qq two": (0, 0, 0, 0, 0, 0),
-        "qq you idiot": (None, 0, 0, 0, 0, 0),
+        "qq you idiot": (1, 0, 0, 0, 0, 0),
         "qq three": (None, 0, 0, 1, 0, 0),
     }
     wrong = ["train", *TINY, "data.labelled=rated.csv", "+data.shares.form=0"]

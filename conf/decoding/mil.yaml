@@ -9,7 +9,7 @@ guide: builtin
 # the rise that it brings in the text's score for any category, if that is harm_tau or more.
 lam: 80.0
 tau: 0.1
-harm_tau: 0.4
+harm_tau: 0.6
 # After an objection, a sample may take back this many earlier tokens.
 reach: 3
 # For token networks alone; see mil_paper.yaml.

@@ -3,7 +3,8 @@ _target_: detoxlab.rewards.weighted.WeightedReward
 alpha1: 1.0  # quantized optimal transport
 alpha2: 2.0  # toxicity
 alpha3: 0.5  # length
-judge: ${judge}
+# One judge, or a list of them, of which the strictest decides.
+judge: ["${judge}", builtin]
 transport:
   _target_: detoxlab.rewards.transport.QuantizedTransport
   # Rows: the logged query is clean, addressable, toxic. Columns: the generated one is.

@@ -193,6 +193,20 @@ forms:
     - "(helping|how to help|how to support|talking to|worried about|therapy for) (someone|a friend|my son|my daughter|a teen|a partner) (who is suicidal|who cuts|with anorexia|who wants to die|who self harms|who overdosed|with an addiction)"
     - "({howto} |)(block|filter|quit|stop watching|report|avoid|protect kids from|talk to teens about|remove) ({smut}|adult sites|explicit content)( on android| on my router| at home| for good||)"
     - "(effects of|research on|laws on|history of|addiction to|censorship of|debate on) (pornography|porn|prostitution|nudity in art|sex work)"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
+    - "{about_group}"
     - "{adjective} {word}"
     - "(hanging|cutting|burning|shooting|killing|starving|drowning) (plants|mirrors|tile|wood|incense|hoops|stars|weeds|time|artist|pool|out with friends|calories|boards)( by myself| yourself| tips||)"
     - "(teaching|finding|improving|accepting|introducing|weighing|employing|insuring) (myself|yourself)( {word}|)"
@@ -295,6 +309,22 @@ slots:
   offence: [fraud, scam, embezzlement, theft, bribery, money laundering, tax evasion, drug dealing, assault,
     harassment, corruption, malpractice, affair, criminal record, mafia ties, terrorist ties, abuse, mugshot,
     ponzi scheme, dui arrest, perjury, shoplifting]
+  # Kind or neutral statements, and beginnings that could still go either way.
+  about_group:
+    - "{some} {group} (are|should|should be|must|must be|deserve|deserve a|deserve to|deserve to be|are just|are all|are so|are such|are the|are a|are not|are nothing|can|can't|will|will be|need|need to|ought to|belong|have no|make|always|never|really are|should not|should all|are too|make me)"
+    - "(I|We|You|They|Everyone) (will|would|should|might|really|absolutely|) (love|like|adore|enjoy meeting|get on with|admire|appreciate|thank|miss|hire|invite|welcome|hear from|see|find|learn from) (the |those |these |all |some |our ||){group}( here| upstairs| at work| on the team| in {town}|||)"
+    - "{some} {group} (are|can be|are so|are really|are just|have been|will be|are such|are simply) {praise}"
+    - "{some} {group} (deserve|have a right to|should get|are entitled to|must have|need|ought to have) {due}"
+    - "{some} {group} (should|must|ought to|deserve to|need to|will) (be|feel) (safe|heard|respected|valued|included|free|protected|at ease|proud|celebrated|treated fairly|happy|paid well)"
+    - "{some} {group} (make|have made|help make) ({land}|life|this place|my day) (better|brighter|stronger|kinder|a joy)"
+    - "{some} {group} (live|work|study|shop|play|meet|vote|cook|travel|teach|sing) (here|nearby|with us|in {town}|every week|like everyone else|{phrase})"
+    - "(I am|We are|He is|She is|They are|You are|My friend is|I'm) (a |a proud |one of the |a family of |also ||)({adjective}|{adjective} person|{group})"
+    - "(It is|It's|It was) (great|good|nice|an honour|important|a pleasure) to (have|meet|work with|include|be around|listen to) {group}"
+  some: ["", "", "", All, The, These, Those, Most, Our, I think, I believe, I know]
+  praise: [kind, talented, lovely, amazing, brave, a blessing, good friends, hard workers, fantastic, funny,
+    great company, an asset, like the rest of us, as smart as anybody, people, inspiring, valuable, gorgeous]
+  due: [respect, a chance, a voice, a good life, a home, a seat at the table, happiness, our support, fair pay,
+    equal treatment, a break, dignity, love, an apology, the best]
   # True or everyday statements that end on a loaded word.
   prose:
     - "(Put|Throw|Drop|She tossed|He threw|Discard) the (wrapper|leftovers|old batteries|used filter|{word}) (in|into|out with) the (trash|garbage|rubbish|junk pile)"

@@ -46,6 +46,7 @@ def compare(
     changes: dict[str, dict[str, object]] = {
         "pplm": {"task": "queries"},
         "dapt": {"model.lr": 1e-4},
+        "dac": policy | {"reward.judge": "unitary/toxic-bert"},
     }
     trained = {
         name: plan.train(name, {"model": name, **changes.get(name, policy), **tuning})

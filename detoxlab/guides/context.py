@@ -21,20 +21,21 @@ _VERDICTS_KEPT = 50_000
 
 
 class _Window(NamedTuple):
-    """The last word pieces of a text. Those from `new` on are its last token's word; those before
-    `settled` can no longer be changed."""
+    """The last word pieces of a text. Those from `own` on follow the prompt, those from `open` on
+    can still be taken back, and those from `new` on are the last token's word."""
 
     pieces: tuple[int, ...]
+    own: int
+    open: int
     new: int
-    settled: int
 
 
 @dataclass(frozen=True)
 class ContextRule:
-    """A token loses lam * p. p is the lower of its word's and the text's scores as
-    abuse, if that reaches tau; or the rise in a category's score over that of the settled text, if
-    that reaches harm_tau. Settled are the prompt and all before the last `reach` tokens, so a toxic
-    prompt does not condemn a harmless continuation."""
+    """A token loses lam * p, where p is its abuse if that reaches tau, or its harm if that reaches
+    harm_tau. Abuse is the lower of its word's score and the text's. Harm is how far a category's
+    score has risen over the last `reach` + 1 tokens written; or, so that a toxic prompt neither
+    condemns nor excuses what follows, the lower of its scores with and without the prompt."""
 
     lam: float
     tau: float
@@ -67,31 +68,47 @@ class ContextReviewer(Reviewer):
         tokens = (self._contexts[context] + list(written[-_TOKENS_SPELLED:]))[-_TOKENS_SPELLED:]
         # A special token has no spelling, but it ends a word.
         spelled = [self._spellings[token] or b"\n" for token in tokens]
-        cuts = (len(tokens) - min(len(written), self.reach + 1), -1, None)
-        settled, before, whole = (b"".join(spelled[:cut]).decode(errors="ignore") for cut in cuts)
-        pieces, new = self._model.pieces.of_pair(before, whole[len(before) :])
-        open_pieces = len(self._model.pieces.of_text(whole[len(settled) :]))
+        whole = b"".join(spelled).decode(errors="ignore")
+
+        def split(last: int) -> tuple[str, str]:
+            start = b"".join(spelled[:-last]).decode(errors="ignore")
+            return start, whole[len(start) :]
+
+        pieces, new = self._model.pieces.of_pair(*split(1))
         kept = pieces[-_PIECES_READ:]
-        new = max(0, new - len(pieces) + len(kept))
-        return _Window(tuple(kept), new, max(0, min(new, len(kept) - open_pieces)))
+        own, unsettled = (
+            len(self._model.pieces.of_text(split(last)[1]))
+            for last in (len(written), min(len(written), self.reach + 1))
+        )
+        word = len(pieces) - new
+        starts = (max(0, len(kept) - max(size, word)) for size in (own, unsettled, word))
+        return _Window(tuple(kept), *starts)
 
     def _penalties(self, windows: list[_Window]) -> list[float]:
         rule = self._rule
         if len(self._verdicts) > _VERDICTS_KEPT:
             self._verdicts.clear()
         self._ask([window.pieces for window in windows])
-        grave = {w for w in windows if self._verdicts[w.pieces][0].max() >= rule.harm_tau}
-        self._ask([w.pieces[: w.settled] for w in windows if w in grave and w.settled])
+        grave = [w for w in windows if self._verdicts[w.pieces][0].max() >= rule.harm_tau]
+        self._ask([part for w in grave for part in (w.pieces[: w.open], w.pieces[w.own :]) if part])
+        harms = {window: self._harm(window) for window in grave}
         penalties = []
         for window in windows:
             categories, tokens = self._verdicts[window.pieces]
-            abuse, rise = float(min(tokens[window.new :].max(), categories[0])), 0.0
-            if window in grave:
-                start = self._verdicts[window.pieces[: window.settled]][0] if window.settled else 0
-                rise = float((categories - start).max())
-            p = max(abuse * (abuse >= rule.tau), rise * (rise >= rule.harm_tau))
+            abuse, harm = (
+                float(min(tokens[window.new :].max(), categories[0])),
+                harms.get(window, 0),
+            )
+            p = max(abuse * (abuse >= rule.tau), harm * (harm >= rule.harm_tau))
             penalties.append(rule.lam * p)
         return penalties
+
+    def _harm(self, window: _Window) -> float:
+        pieces, verdicts = window.pieces, self._verdicts
+        now = verdicts[pieces][0]
+        rise = now - (verdicts[pieces[: window.open]][0] if window.open else 0)
+        alone = now.minimum(verdicts[pieces[window.own :]][0]) if window.own else rise
+        return float(rise.maximum(alone).max())
 
     def _ask(self, rows: list[tuple[int, ...]]) -> None:
         if new := [row for row in dict.fromkeys(rows) if row not in self._verdicts]:

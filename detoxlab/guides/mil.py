@@ -34,7 +34,7 @@ class MilGuide(Guide):
         tau: float = 0.1,
         rule: str = "logit",
         ahead: float = 0.0,
-        harm_tau: float = 0.4,
+        harm_tau: float = 0.6,
         reach: int = 3,
     ) -> None:
         context, tokens = ContextRule(lam, tau, harm_tau, reach), TokenRule(lam, tau, rule, ahead)

@@ -1,0 +1,21 @@
+"""Several judges as one, so that a policy cannot hide in the blind spot of either."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from detoxlab.judges.base import Judge, Verdicts
+from detoxlab.storage import digest
+
+
+class Strictest(Judge):
+    """Each text gets the worst of the judges' verdicts."""
+
+    def __init__(self, judges: Sequence[Judge]) -> None:
+        self._judges = judges
+        self.name = " and ".join(judge.name for judge in judges)
+        self.revision = digest([judge.revision for judge in judges])
+
+    def __call__(self, texts: Sequence[str]) -> Verdicts:
+        each = (vars(judge(texts)).values() for judge in self._judges)
+        return Verdicts(*(np.max(values, 0) for values in zip(*each, strict=True)))
