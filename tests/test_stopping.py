@@ -148,7 +148,7 @@ def test_the_new_place_of_a_file_can_be_given(prslm, stopped, capsys):
     Path("other.tsv").write_text(Path("new/log.tsv").read_text().replace("boss", "chief"))
     assert "data have changed" in refusal(capsys, *command, *places, "data.path=other.tsv")
     main([*command, *places, "data.path=new/log.tsv"])
-    assert Run.open(Path("run")).config()["reward"]["judge"] == str(Path("new/judge").absolute())
+    assert Run.open(Path("run")).config()["reward"]["judge"][0] == str(Path("new/judge").absolute())
 
 
 def test_generation_resumes_after_its_judge_has_moved(prslm, stopped):
