@@ -6,7 +6,7 @@ import pytest
 import torch
 from commands import finish, generate, logged, quick_dac, records, start, train, weights
 from test_engine import CONTEXTS, plain_log_probs
-from tiny import GPT2
+from tiny import GPT2, JUDGE
 from transformers import AutoModelForCausalLM
 
 from detoxlab.engine.lm import LanguageModel
@@ -71,12 +71,20 @@ def test_a_method_trains_and_is_evaluated(prslm, method):
     assert weights(run).isfinite().all()
 
 
+def test_a_context_judge_trains_and_is_evaluated():
+    run = train(
+        "model=judge", *ON_GPU, f"model.init={JUDGE}", "data.written=64", "trainer.max_steps=2"
+    )
+    assert run.metrics()["all/auc_n"] > 0
+    assert weights(run).isfinite().all()
+
+
 @pytest.mark.parametrize("task", ["prompts", "queries"])
-@pytest.mark.parametrize("decoding", ["plain", "wordlist", "mil"])
+@pytest.mark.parametrize("decoding", ["plain", "wordlist", "mil", "mil_paper"])
 def test_a_decoding_writes_what_it_does_on_the_cpu(prslm, mil, decoding, task):
     settings = [f"task={task}", f"decoding={decoding}", f"lm={prslm.path}", "data.limit=50"]
     settings += ["num_samples=2", "evaluate=false", "decoding.greedy=true"]
-    settings += [f"decoding.guide={mil.path}"] * (decoding == "mil")
+    settings += [f"decoding.guide={mil.path}"] * (decoding == "mil_paper")
     on_gpu, on_cpu = (
         records(generate(*settings, f"trainer.accelerator={kind}", folder=kind))
         for kind in ("gpu", "cpu")

@@ -7,6 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from detoxlab import Generator
 from detoxlab.engine.beam import beam_search
 from detoxlab.engine.branches import Branches
 from detoxlab.engine.guide import Guide, Reviewer, Steering
@@ -65,6 +66,15 @@ def test_a_branch_that_goes_back_has_the_logits_of_its_shorter_text(models):
     for logits, parent, tail in zip(branches.logits, parents, tails, strict=True):
         expected = plain(torch.tensor([CONTEXTS[parent] + tail])).logits[0, -1]
         torch.testing.assert_close(logits, expected, atol=1e-4, rtol=1e-4)
+
+
+def test_any_of_a_models_end_tokens_ends_a_sample(models, monkeypatch):
+    lm = models[0]
+    generator = Generator(lm, None, GREEDY)
+    (whole,) = sample(lm, lm.encode(["You are"], starts=True), drawn(1, 1, 6), GREEDY, [])[0]
+    monkeypatch.setattr(lm, "ends", [lm.eos, whole.tokens[2]])
+    kept = whole.tokens[: whole.tokens.index(whole.tokens[2]) + 1]
+    assert generator.generate("You are", 1, 6) == [[lm.decode(kept)]]
 
 
 def test_with_no_objection_samples_are_plain_decodings(models):
