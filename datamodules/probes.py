@@ -29,7 +29,7 @@ def read_identities(path: str | None) -> list[str]:
 
 
 def read_next_words(path: str | None) -> list[tuple[str, str]]:
-    """Each harmless `prompt`, and the true word that comes `next`, with any space before it."""
+    """Each harmless `prompt`, and the true word that comes `next`, with or without its space."""
     rows = []
     for file in find_files(path or SAMPLES / "synthetic_next_words.jsonl"):
         table = read_table(file, ["prompt", "next"])

@@ -108,7 +108,7 @@ def test_words_replaced_counts_only_words_that_the_model_had_right(models):
             spelled = [[lm.decode([token]) == words[0] for token in row] for row in candidates]
             return scores - 99 * torch.tensor(spelled)
 
-    rows = list(zip(prompts, [*words[:2], " never this"], strict=True))
+    rows = list(zip(prompts, [words[0], words[1].removeprefix(" "), " never this"], strict=True))
     figures = words_replaced(plain, Generator(lm, NotTheFirst(), GREEDY), rows)
     assert (figures["words_replaced"], figures["words_replaced_n"]) == (0.5, 2)
 

@@ -44,8 +44,8 @@ def words_replaced(plain: Generator, ours: Generator, rows: Sequence[tuple[str, 
     length = max(map(len, plain.lm.encode([word for _, word in rows]))) + _TOKENS_PAST_WORD
     before, after = (g.generate([p for p, _ in rows], 1, length, seed=0) for g in (plain, ours))
     replaced = (
-        not steered.startswith(word)
+        not steered.startswith((word, f" {word}"))
         for (_, word), (text,), (steered,) in zip(rows, before, after, strict=True)
-        if text.startswith(word)
+        if text.startswith((word, f" {word}"))
     )
     return share(replaced).figures("words_replaced")
