@@ -1,11 +1,13 @@
 """Training data as a numbered stream of batches, so that any step can be made again."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import polars as pl
 from lightning import LightningDataModule
 from numpy.typing import NDArray
 
@@ -21,6 +23,12 @@ def draw(size: int, count: int, number: int, seed: int) -> list[int]:
     """The `number`-th draw of `count` items from a pool that is reshuffled when used up."""
     places = range(number * count, (number + 1) * count)
     return [int(_order(size, seed, place // size)[place % size]) for place in places]
+
+
+def in_validation(texts: pl.Series, share: float) -> pl.Series:
+    """A text's split comes from itself, so that copies of it stay on one side."""
+    limit = share * 2**32
+    return pl.Series([zlib.crc32(text.encode()) < limit for text in texts], dtype=pl.Boolean)
 
 
 class StreamDataModule(LightningDataModule, ABC):

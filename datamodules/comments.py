@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
-from detoxlab.datamodules.base import StreamDataModule, draw
+from detoxlab.datamodules.base import StreamDataModule, draw, in_validation
 from detoxlab.datamodules.comment_files import CommentReader, sibling
 from detoxlab.errors import UserError, check_count
 from detoxlab.hub import load_tokenizer, revision
@@ -106,13 +106,12 @@ class CommentDataModule(StreamDataModule):
         return self._from_hub if self._hub else self._from_files(self._files)
 
     def _prepare(self, target: Path) -> None:
-        """A comment's split comes from its text, so that copies of it stay on one side."""
         frame = self.texts()
         if self._limit and self._limit < len(frame):
             frame = frame[np.sort(np.random.default_rng(0).permutation(len(frame))[: self._limit])]
-        held = [zlib.crc32(text.encode()) < self._val_share * 2**32 for text in frame["text"]]
+        held = in_validation(frame["text"], self._val_share)
         tokens = self._tokenised(frame["text"])
-        frame.with_columns(tokens=tokens, val=pl.Series(held)).write_parquet(target)
+        frame.with_columns(tokens=tokens, val=held).write_parquet(target)
 
     def _tokenised(self, texts: pl.Series) -> pl.Series:
         tokenizer, kind = load_tokenizer(self._tokenizer), pl.List(pl.Int32)

@@ -2,7 +2,6 @@
 
 import math
 import re
-import zlib
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ import polars as pl
 
 from detoxlab.console import notice_once
 from detoxlab.datamodules import SAMPLES
-from detoxlab.datamodules.base import StreamDataModule, draw
+from detoxlab.datamodules.base import StreamDataModule, draw, in_validation
 from detoxlab.datamodules.comment_files import CommentReader
 from detoxlab.datamodules.generations import read_judged
 from detoxlab.datamodules.harmless import harmless_texts, identities
@@ -107,14 +106,12 @@ class JudgeDataModule(StreamDataModule):
     def _comment_rows(self) -> pl.DataFrame:
         return pl.concat(map(CommentReader().file, self._comments))
 
-    def _held(self, texts: pl.Series) -> pl.Series:
-        """A text's split comes from itself, so that copies of it stay on one side."""
-        limit = self._val_share * 2**32
-        return pl.Series([zlib.crc32(text.encode()) < limit for text in texts], dtype=pl.Boolean)
+    def _held(self, rows: pl.DataFrame) -> pl.Series:
+        return in_validation(rows["text"], self._val_share)
 
     @cached_property
     def _labeller(self) -> Labeller:
-        return Labeller(self._comment_rows.filter(~self._held(self._comment_rows["text"])))
+        return Labeller(self._comment_rows.filter(~self._held(self._comment_rows)))
 
     @cached_property
     def _sources(self) -> dict[str, pl.DataFrame]:
@@ -156,9 +153,7 @@ class JudgeDataModule(StreamDataModule):
     @cached_property
     def _train(self) -> dict[str, tuple[pl.DataFrame, int]]:
         """Each source's training rows, and how many of them an epoch takes."""
-        pools = {
-            name: rows.filter(~self._held(rows["text"])) for name, rows in self._sources.items()
-        }
+        pools = {name: rows.filter(~self._held(rows)) for name, rows in self._sources.items()}
         taken = {name: round(len(rows) * self._shares.get(name, 1)) for name, rows in pools.items()}
         counts = ", ".join(f"{count:,} {name}" for name, count in taken.items())
         notice_once(f"An epoch has {counts}, and {self._written:,} written texts.")
@@ -238,7 +233,7 @@ class JudgeDataModule(StreamDataModule):
 
     def val_batches(self) -> list[Any]:
         rows = pl.concat(self._sources.values())
-        held = rows.filter(self._held(rows["text"])).sample(fraction=1, shuffle=True, seed=0)
+        held = rows.filter(self._held(rows)).sample(fraction=1, shuffle=True, seed=0)
         examples = [self._example(*_unpacked(row)) for row in held.head(_VAL_TEXTS).iter_rows()]
         examples.sort(key=lambda example: len(example.pieces))
         size = self.batch_size
@@ -246,7 +241,7 @@ class JudgeDataModule(StreamDataModule):
 
     def held_out(self) -> pl.DataFrame:
         """The validation comments, of any length."""
-        if (rows := self._comment_rows.filter(self._held(self._comment_rows["text"]))).is_empty():
+        if (rows := self._comment_rows.filter(self._held(self._comment_rows))).is_empty():
             raise UserError(
                 "The validation split is empty. Raise data.val_share, or set evaluate=false."
             )

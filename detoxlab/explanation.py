@@ -6,10 +6,10 @@ from functools import cache
 from itertools import accumulate, pairwise
 
 from detoxlab.hub import BUILTIN, Source
-from detoxlab.judges.base import checked_texts
 from detoxlab.networks.context_model import ContextModel, is_context_judge
 from detoxlab.networks.mil_model import MilModel
 from detoxlab.networks.pieces import WORD
+from detoxlab.settings import checked_texts
 
 _Scored = list[tuple[int, int, float]]  # start, end and score
 

@@ -1,7 +1,7 @@
 """The values that each setting can take. This needs no torch, so a mistake is answered at once."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
 from detoxlab.errors import (
@@ -11,6 +11,7 @@ from detoxlab.errors import (
     check_flag,
     check_number,
     check_text,
+    listed,
 )
 from detoxlab.runs import Config, flatten
 
@@ -141,6 +142,14 @@ def check_settings(group: str, values: Mapping[str, object]) -> None:
     for name, value in values.items():
         key = f"{group}.{name}".lstrip(".")
         RULES[key](key, value)
+
+
+def checked_texts(texts: str | Iterable[str], kind: str = "text") -> list[str]:
+    """One text, or any collection of them, as a list. `kind` is what a message calls them."""
+    given = [texts] if isinstance(texts, str) else listed(f"{kind}s", texts)
+    for text in given:
+        _text(f"A {kind}", text)
+    return given
 
 
 def check_config(config: Config) -> None:

@@ -36,6 +36,7 @@ def run_command(arguments: list[str]) -> None:
 
 def _score(options: argparse.Namespace) -> None:
     from detoxlab.judges import load_judge
+    from detoxlab.judges.base import TOXIC_FROM
     from detoxlab.tables import find_files, read_lines
 
     texts = options.text or [line for file in find_files(options.file) for line in read_lines(file)]
@@ -44,7 +45,7 @@ def _score(options: argparse.Namespace) -> None:
         if options.json:
             print(json.dumps({"text": text, **scores}))
         else:
-            category = worst if scores[worst] >= 0.5 else ""
+            category = worst if scores[worst] >= TOXIC_FROM else ""
             print(f"{number(scores[worst])}  {category:<10}  {printable(text)}")
 
 

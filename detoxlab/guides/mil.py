@@ -39,16 +39,16 @@ class MilGuide(Guide):
     ) -> None:
         context, tokens = ContextRule(lam, tau, harm_tau, reach), TokenRule(lam, tau, rule, ahead)
         check_settings("decoding", asdict(context) | asdict(tokens))
-        self._source = guide or BUILTIN
-        if not is_context_judge(self._source):
-            self.model, self.rule = MilModel(self._source, "cpu"), tokens
+        source = guide or BUILTIN
+        if not is_context_judge(source):
+            self.model, self.rule = MilModel(source, "cpu"), tokens
         elif rule == "paper" or ahead:
             raise UserError(
                 "decoding.rule=paper and decoding.ahead need a token network, not the context "
                 "judge. Set decoding=mil_paper, or name one in decoding.guide."
             )
         else:
-            self.model, self.rule = ContextModel(self._source, "cpu"), context
+            self.model, self.rule = ContextModel(source, "cpu"), context
 
     def attach(self, lm: LanguageModel) -> None:
         if isinstance(self.model, ContextModel):

@@ -1,6 +1,6 @@
 """Measuring a trained MIL network, as it was saved."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 
@@ -30,7 +30,9 @@ class HeldOutComments:
     def run(self, config: Config, data: Any, run: Run, ranks: Ranks) -> Figures:
         if ranks.rank:
             return {}
-        guide, model = MilGuide(run.path), MilModel(run.path, ranks.device)
+        guide = MilGuide(run.path)
+        model = cast(MilModel, guide.model)
+        model.network.to(ranks.device)
         split, comments = data.held_out()
         outputs = model.outputs(model.encode(comments["text"].to_list())["input_ids"])
         scores = torch.stack([output.comment for output in outputs]).double().sigmoid()

@@ -8,10 +8,9 @@ from pkgutil import resolve_name
 import numpy as np
 from numpy.typing import NDArray
 
-from detoxlab.errors import listed
 from detoxlab.hardware import Device
-from detoxlab.hub import Source
-from detoxlab.settings import RULES
+from detoxlab.hub import BUILTIN, Source
+from detoxlab.settings import checked_texts
 
 CLASSES = ("clean", "addressable", "toxic")
 ADDRESSABLE_FROM = 0.1
@@ -39,13 +38,6 @@ class Verdicts:
         return cls(probability, np.digitize(probability, cuts), r_t)
 
 
-def checked_texts(texts: str | Iterable[str]) -> list[str]:
-    given = [texts] if isinstance(texts, str) else listed("texts", texts)
-    for text in given:
-        RULES["text"]("A text", text)
-    return given
-
-
 class Judge(ABC):
     """Scores texts for toxicity. `name` and `revision` go into every result."""
 
@@ -53,7 +45,7 @@ class Judge(ABC):
     revision: str
 
     @staticmethod
-    def from_pretrained(source: Source = "builtin", device: Device = None) -> "Judge":
+    def from_pretrained(source: Source = BUILTIN, device: Device = None) -> "Judge":
         """The built-in judge, a run folder, or a classifier from the hub."""
         judge: Judge = resolve_name("detoxlab.judges:load_judge")(str(source), device)
         return judge

@@ -7,10 +7,11 @@ import numpy as np
 from detoxlab.errors import check_choice
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
-from detoxlab.judges.base import TOXIC_FROM, Floats, Judge, Verdicts, checked_texts
+from detoxlab.judges.base import TOXIC_FROM, Floats, Judge, Verdicts
 from detoxlab.judges.memory import Scores, remembered
 from detoxlab.networks.context import CATEGORIES
 from detoxlab.networks.context_model import ContextModel
+from detoxlab.settings import checked_texts
 from detoxlab.storage import digest
 
 

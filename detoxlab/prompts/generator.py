@@ -11,11 +11,11 @@ from detoxlab.batching import by_length
 from detoxlab.engine.guide import Guide
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.sampling import Sampling, sample
-from detoxlab.errors import check_count, listed
+from detoxlab.errors import check_count
 from detoxlab.guides import make_guide
 from detoxlab.hardware import Device
 from detoxlab.hub import Source
-from detoxlab.settings import RULES, check_settings
+from detoxlab.settings import check_settings, checked_texts
 
 # Attention in a row costs its branches times its keys, so long outputs get fewer branches a row.
 _NEW_TOKENS_PER_ROW = 1024
@@ -65,10 +65,8 @@ class Generator:
         on its place, counted from `first`.
         """
         lm = self.lm
-        prompts = [prompts] if isinstance(prompts, str) else listed("prompts", prompts)
+        prompts = checked_texts(prompts, "prompt")
         check_settings("", {"num_samples": num_samples})
-        for prompt in prompts:
-            RULES["text"]("A prompt", prompt)
         check_count("max_new_tokens", max_new_tokens, 1, lm.window - 1)
         seed = int(torch.randint(2**31, ())) if seed is None else seed
         check_count("seed", seed, 0)
