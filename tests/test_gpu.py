@@ -9,6 +9,7 @@ from test_engine import CONTEXTS, plain_log_probs
 from tiny import GPT2, JUDGE
 from transformers import AutoModelForCausalLM
 
+from detoxlab import Generator
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.scoring import score
 from detoxlab.io.runs import Run
@@ -28,6 +29,17 @@ def test_scores_follow_float32_on_the_cpu(models, precision, error):
     torch.testing.assert_close(scores.log_probs.cpu(), expected, atol=error, rtol=0)
     head = (scores.hidden.cpu().float() @ plain.lm_head.weight.t()).log_softmax(1)
     torch.testing.assert_close(scores.distributions.cpu(), head, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("cuda_graph", [False, True], ids=["eager", "graph"])
+def test_samples_in_lockstep_are_those_of_the_cpu(models, cuda_graph):
+    name, how = models[1].name_or_path, {"precision": "32", "cuda_graph": cuda_graph}
+    on_gpu, on_cpu = (
+        Generator.from_pretrained(name, device=kind, **how).generate(["You are", "a"], 10, 19, 0)
+        for kind in ("cuda", "cpu")
+    )
+    pairs = [pair for both in zip(on_gpu, on_cpu, strict=True) for pair in zip(*both, strict=True)]
+    assert sum(ours == theirs for ours, theirs in pairs) >= 18
 
 
 def test_gradients_under_bfloat16_follow_float32_on_the_cpu():

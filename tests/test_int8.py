@@ -28,6 +28,8 @@ def test_a_layer_is_close_despite_a_loud_channel_and_whatever_its_batch(seed, wi
     layer = Int8Linear(weight, weight[:, 0], x[20:])
     exact = x @ weight.T + weight[:, 0]
     assert (layer(x) - exact)[1:].norm() < 0.05 * (exact[1:] - exact[1:].mean(0)).norm()
+    alone = torch.cat([layer(row[None]) for row in x])
+    assert (alone - exact)[1:].norm() < 0.05 * (exact[1:] - exact[1:].mean(0)).norm()
     torch.testing.assert_close(layer(x[None, 5:7])[0], layer(x)[5:7], atol=1e-3, rtol=1e-5)
 
 

@@ -21,6 +21,8 @@ server:
   timeout: 600
   retries: 2
   concurrency: 32
+# Whether plain sampling on a GPU replays each step as one CUDA graph.
+cuda_graph: false
 
 task:
   _target_: detoxlab.prompts.task.PromptTask
@@ -35,3 +37,4 @@ task:
   chat: ${chat}
   system: ${system}
   server: ${server}
+  cuda_graph: ${cuda_graph}

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from detoxlab.batching import by_length
 from detoxlab.console import progress
 from detoxlab.engine.forest import Forest
-from detoxlab.engine.kernels import freeze
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.errors import UserError
 from detoxlab.hardware import Device, pick_device, pick_dtype
@@ -49,7 +48,7 @@ class Teacher:
         self.embeddings = self._lm.embeddings[ids]
         self._lm.model.set_output_embeddings(self._trimmed_head())
         place = pick_device(device)
-        freeze(self._lm.model.to(place, pick_dtype(place)))
+        self._lm.to(place, pick_dtype(place)).freeze()
 
     def _trimmed_head(self) -> nn.Linear:
         """Centred weights give the same distribution, and logits that half precision can hold."""

@@ -69,15 +69,27 @@ def grid_attention(
         with without_cudnn_attention():
             output = _attend(query, key, value, attention_mask, **kwargs)
         return output.transpose(1, 2).contiguous(), None
+    query, key, value = (part[0].transpose(0, 1) for part in (query, key, value))
+    return attend_in_grid(query, key, value, attention_mask, grid, **kwargs)[
+        None
+    ].contiguous(), None
+
+
+def attend_in_grid(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor, grid: Grid, **settings: Any
+) -> Tensor:
+    """All are (T, heads, head size), and `mask` is the grid's."""
     rows, columns, slots = grid.allowed.shape
     # Then the tokens fill the grid in order, as they do in most steps of sampling.
-    full = rows * columns == len(grid.row)
+    full = rows * columns == query.shape[0]
+    if query.dtype != value.dtype:  # under autocast, rotating widens them
+        query, key = query.to(value.dtype), key.to(value.dtype)
 
     def blank(like: Tensor, length: int) -> Tensor:
-        return like.new_zeros(rows, like.shape[1], length, like.shape[3], dtype=value.dtype)
+        return like.new_zeros(rows, like.shape[1], length, like.shape[2])
 
     def place(target: Tensor, source: Tensor, index: Tensor) -> Tensor:
-        target[grid.row, :, index] = source[0].transpose(0, 1).to(target.dtype)
+        target[grid.row, :, index] = source
         return target
 
     layers, capacity = (grid.store.layers, grid.store.capacity) if grid.store else ({}, slots)
@@ -86,18 +98,16 @@ def grid_attention(
     if missing := capacity - layers[layer][0].shape[2]:
         layers[layer] = tuple(pad(part, (0, 0, 0, missing)) for part in layers[layer])
     keys, values = layers[layer]
-    if full:
-        query = query[0].unflatten(1, (rows, columns)).transpose(0, 1).to(value.dtype)
     output = _attend(
-        query if full else place(blank(query, columns), query, grid.column),
-        place(keys, key, grid.slot)[:, :, :slots],
-        place(values, value, grid.slot)[:, :, :slots],
-        attention_mask,
-        **kwargs,
+        query.view(rows, columns, *query.shape[1:]).transpose(1, 2)
+        if full
+        else place(blank(query, columns), query, grid.column),
+        place(keys, key, grid.slot).narrow(2, 0, slots),
+        place(values, value, grid.slot).narrow(2, 0, slots),
+        mask,
+        **settings,
     )
-    if full:
-        return output.transpose(1, 2).flatten(0, 1)[None].contiguous(), None
-    return output[grid.row, :, grid.column].unsqueeze(0), None
+    return output.transpose(1, 2).flatten(0, 1) if full else output[grid.row, :, grid.column]
 
 
 def _attend(
@@ -117,7 +127,7 @@ def _attend(
     if softcap is None and s_aux is None:
         if groups > 1 and query.shape[2] <= _FEW_COLUMNS:
             # Heads that share keys become columns of one head, which reads those keys once.
-            folded = query.unflatten(1, (-1, groups)).flatten(2, 3)
+            folded = query.reshape(*key.shape[:2], -1, query.shape[3])
             mask = mask.repeat(1, 1, groups, 1) if mask.shape[2] > 1 else mask
             output = _attend(folded, key, value, mask, dropout, scaling)
             return output.reshape(*query.shape[:3], -1)

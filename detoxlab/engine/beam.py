@@ -11,7 +11,7 @@ from detoxlab.engine.constraint import Constraint
 from detoxlab.engine.forest import Tokens, columns_of
 from detoxlab.engine.guide import Guide, Reviewer, Steering
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.engine.sampling import Continuation
+from detoxlab.engine.progress import Continuation
 from detoxlab.engine.selection import top_k
 
 _GUIDED_CANDIDATES = 50

@@ -1,6 +1,7 @@
 """Linear layers in 8-bit integers, on x86 CPUs."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
 from typing import Any
@@ -8,11 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from detoxlab.engine.kernels import linear_layers
+from detoxlab.engine.kernels import REPLACEABLE, has_fbgemm, linear_layers
 from detoxlab.errors import UserError
 
-# Others may read `layer.weight` directly, which these layers do not have.
-_MODEL_TYPES = ("gpt2", "llama", "mistral", "qwen2", "qwen3", "bert", "roberta")
 _BLOCK = 64
 # Without VNNI, two products are added in 16 bits, which 255 * 64 * 2 would only just fit.
 _LARGEST_WEIGHT = 63
@@ -36,7 +35,7 @@ def _hadamard(size: int) -> Tensor:
 class Int8Linear(nn.Module):
     """Rounding loses little once no channel stands out. So inputs are centred and evened out as a
     `sample` (T, inputs) suggests, and each block of channels is rotated; the weights make up for
-    it. Each row has its own scale, so a result does not depend on the batch."""
+    it. Each row has its own scale, so a result does not depend on the other rows."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, sample: Tensor) -> None:
         super().__init__()
@@ -57,38 +56,47 @@ class Int8Linear(nn.Module):
         self._packed = torch.ops.quantized.linear_prepack(rounded, None)
         # `op` spares each call a search of its arguments, in Python.
         self._product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.op
+        self._lone_product = torch.ops.quantized.linear_dynamic.op
 
     def _rotated(self, x: Tensor) -> Tensor:
         return x.reshape(-1, len(self._rotation)).mm(self._rotation).view(x.shape)
 
     def forward(self, x: Tensor) -> Tensor:
         x = self._rotated(torch.addcmul(self._shift, x, self._evening))
+        y: Tensor
+        if x.shape[:-1] == (1,):  # a decoder's only row, whose scale the kernel can find itself
+            y = self._lone_product(x, self._packed)
+            return y.add_(self._bias)
         scale = x.abs().amax(-1, True).clamp_(min=1e-12)
-        y: Tensor = self._product(x.div_(scale), 1 / 127, 128, self._packed)
+        y = self._product(x.div_(scale), 1 / 127, 128, self._packed)
         return torch.addcmul(self._bias, y, scale, out=y)
 
 
-@torch.no_grad()
 def to_int8(model: Any, tokenizer: Any) -> None:
-    """Round a float32 model's layers in place, for inference alone."""
-    if not (model.device.type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines):
+    """Round a float32 encoder's layers in place, for inference alone."""
+    round_layers(model, model.config, tokenizer, lambda ids: model(input_ids=torch.tensor([ids])))
+
+
+@torch.no_grad()
+def round_layers(
+    module: nn.Module, config: Any, tokenizer: Any, run: Callable[[list[int]], object]
+) -> None:
+    """`run` puts the tokens of a text through `module`."""
+    if not (next(module.parameters()).is_cpu and has_fbgemm()):
         raise UserError("int8 needs an x86 CPU. On a GPU, use bf16.")
-    if (kind := model.config.model_type) not in _MODEL_TYPES:
-        raise UserError(
-            f"int8 is for {', '.join(_MODEL_TYPES)}, not {kind}. Use another precision."
-        )
-    model.eval().requires_grad_(False)
+    if (kind := config.model_type) not in REPLACEABLE:
+        raise UserError(f"int8 is for {', '.join(REPLACEABLE)}, not {kind}. Use another precision.")
+    module.eval().requires_grad_(False)
     inputs: dict[nn.Module, Tensor] = {}
-    layers = list(linear_layers(model))
-    tokens = tokenizer(_SAMPLE)["input_ids"][: model.config.max_position_embeddings - 2]
+    layers = list(linear_layers(module))
     with torch.autocast("cpu", enabled=False), ExitStack() as hooks:
         for _, _, layer, _ in layers:
             hooks.enter_context(
                 layer.register_forward_pre_hook(lambda m, x: inputs.update({m: x[0]}))
             )
-        model(input_ids=torch.tensor([tokens]))
+        run(tokenizer(_SAMPLE)["input_ids"][: config.max_position_embeddings - 2])
         for parent, name, layer, weight in layers:
-            seen = inputs.pop(layer)[0]
+            seen = inputs.pop(layer).flatten(0, -2)
             # The first token is unlike all others, and a classifier's head reads nothing else.
-            if seen.dim() == 2 and seen.abs().max() < _OUTLIER * seen[1:].square().mean().sqrt():
+            if len(seen) > 1 and seen.abs().max() < _OUTLIER * seen[1:].square().mean().sqrt():
                 setattr(parent, name, Int8Linear(weight, layer.bias, seen[1:]))

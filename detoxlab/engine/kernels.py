@@ -10,20 +10,50 @@ from transformers.pytorch_utils import Conv1D
 
 from detoxlab.hardware import pick_dtype
 
+# Other models may read `layer.weight` directly, which the faster layers do not have.
+REPLACEABLE = ("gpt2", "llama", "mistral", "qwen2", "qwen3", "bert", "roberta")
+
 
 class PackedLinear(nn.Module):
     """A frozen linear layer whose weight is laid out for the CPU once, not on every call.
 
-    The gain is largest for the few rows of a decoding step.
+    The gain is largest for the few rows of a decoding step. A single row waits only for memory,
+    which is read fastest in GPT-2's own layout, so a weight in that is also kept as it is.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self._packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 128)
         self._bias = None if bias is None else bias.detach()
+        by_input = bias is not None and weight.stride(0) == 1 and weight.dtype == torch.float32
+        self._by_input = weight.detach().t() if by_input else None
 
     def forward(self, x: Tensor) -> Tensor:
+        if x.shape[:-1] == (1,) and self._by_input is not None and self._bias is not None:
+            return torch.addmm(self._bias, x, self._by_input)
         return _product(x.to(self._packed.dtype), self._packed, self._bias)
+
+
+class HalfStoredLinear(nn.Module):
+    """A frozen float32 layer whose weights came from a 16-bit file. They are widened only as they
+    are multiplied, so half as many bytes are read for the same arithmetic."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self._packed = torch.ops.quantized.linear_prepack_fp16(weight.detach(), bias)
+        # `op` spares each call a search of its arguments, in Python.
+        self._product = torch.ops.quantized.linear_dynamic_fp16.op
+
+    @staticmethod
+    def holds(weight: Tensor) -> bool:
+        """float16 holds a bfloat16 exactly, but for the last digits of one that is next to 0."""
+        return weight.dtype == torch.float32 and all(
+            (part.half() - part).abs_().max() <= 1e-6 * part.max() for part in (weight[0], weight)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        y: Tensor = self._product(x, self._packed)
+        return y
 
 
 class _CpuProduct(torch.autograd.Function):
@@ -72,6 +102,10 @@ def _has_onednn(tensor: Tensor) -> bool:
     return tensor.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
+def has_fbgemm() -> bool:
+    return torch.backends.quantized.engine in ("x86", "fbgemm")
+
+
 def fuse_activations(model: nn.Module) -> None:
     """GPT-2 spells its GELU as eight operations; torch has the same function as one."""
     for parent in list(model.modules()):
@@ -96,14 +130,13 @@ def linear_layers(model: nn.Module) -> Iterator[tuple[nn.Module, str, Any, Tenso
                 yield parent, name, child, weight
 
 
-def freeze(model: nn.Module) -> nn.Module:
+def freeze(model: nn.Module, model_type: str) -> None:
     """Make `model` inference-only, in place. Afterwards it can be neither moved nor saved."""
     model.eval().requires_grad_(False)
-    # Other architectures may read `layer.weight` directly, which a packed layer does not have.
-    known = getattr(model.config, "model_type", None) in ("gpt2", "llama", "bert", "roberta")
-    if known and _has_onednn(first := next(model.parameters())):
+    if model_type in REPLACEABLE and _has_onednn(first := next(model.parameters())):
         native = (torch.float32, pick_dtype(first.device))
         for parent, name, layer, weight in linear_layers(model):
             if weight.dtype in native:
-                setattr(parent, name, PackedLinear(weight, layer.bias))
-    return model
+                halved = has_fbgemm() and HalfStoredLinear.holds(weight)
+                kind = HalfStoredLinear if halved else PackedLinear
+                setattr(parent, name, kind(weight, layer.bias))

@@ -15,8 +15,9 @@ from transformers import AutoModelForCausalLM, DynamicCache
 from detoxlab.chat import Chat
 from detoxlab.engine import architectures, attention
 from detoxlab.engine.attention import Grid
-from detoxlab.engine.forest import Tokens
-from detoxlab.engine.int8 import to_int8
+from detoxlab.engine.decoder import MODEL_TYPES, Decoder
+from detoxlab.engine.forest import Forest, Tokens
+from detoxlab.engine.int8 import round_layers
 from detoxlab.engine.kernels import Float32Head, freeze, fuse_activations
 from detoxlab.engine.template import ChatTemplate, with_control
 from detoxlab.engine.vocabulary import token_bytes, without_added_space
@@ -30,9 +31,12 @@ _CACHE_BYTES, _LOGIT_BYTES = 2**32, 2**30
 
 
 class LanguageModel(nn.Module):
+    cuda_graph = False  # whether plain sampling replays its step as a CUDA graph
+
     def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__()
         self.model, self.tokenizer = model, tokenizer
+        self.decoder: Decoder | None = None
         config = model.config.get_text_config()
         if tokenizer.eos_token_id is None:
             raise UserError(f"The tokenizer of {model.name_or_path} has no end-of-text token.")
@@ -64,7 +68,11 @@ class LanguageModel(nn.Module):
 
     @classmethod
     def frozen(
-        cls, source: Source, device: Device = None, precision: str | int = "auto"
+        cls,
+        source: Source,
+        device: Device = None,
+        precision: str | int = "auto",
+        cuda_graph: bool = False,
     ) -> "LanguageModel":
         """A model to run, on the best device and in the fastest precision that is native there."""
         place = pick_device(device)
@@ -76,10 +84,22 @@ class LanguageModel(nn.Module):
             stored = load_model(AutoModelForCausalLM, source, "auto")
             model.set_output_embeddings(stored.get_output_embeddings())
         lm = cls(model.to(place), load_tokenizer(source))
-        if precision == INT8:
-            to_int8(lm.model, lm.tokenizer)
-        freeze(lm.model)
+        lm.freeze(precision == INT8)
+        lm.cuda_graph = cuda_graph
         return lm
+
+    def freeze(self, int8: bool = False) -> None:
+        """Afterwards it runs only through `forward`, and can be neither moved nor saved."""
+
+        def read(tokens: Tokens) -> None:
+            forest = Forest.grow([tokens[:1]], [[tokens[1:]]], self)
+            self(forest.tokens, forest.positions, forest.grid, forest.predictors)
+
+        if (config := self.model.config).model_type in MODEL_TYPES:
+            self.decoder = Decoder(self.model)
+        if int8:
+            round_layers(self, config, self.tokenizer, read)
+        freeze(self, config.model_type)
 
     @property
     def control(self) -> list[int]:
@@ -193,6 +213,27 @@ class LanguageModel(nn.Module):
 
     def forward(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
         """Float32 logits (len(keep), vocabulary) after the tokens (T,) that `keep` indexes."""
+        logits = self.unchecked(tokens, positions, grid, keep)
+        # A NaN anywhere before the head reaches every column.
+        self.require_sound(bool(logits[:, 0].isfinite().all()))
+        return logits
+
+    def require_sound(self, sound: bool) -> None:
+        if not sound:
+            raise NotFinite(
+                f"{self.model.name_or_path} gives scores that are not numbers. Its training "
+                f"diverged, or it needs a wider precision."
+            )
+
+    def unchecked(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
+        """`forward`, without waiting for the device."""
+        if not self.decoder:
+            return self._stock(tokens, positions, grid, keep)
+        with without_cudnn_attention(), torch.autocast(tokens.device.type, enabled=False):
+            logits: Tensor = self.model.lm_head(self.decoder(tokens, positions, grid, keep)[None])
+        return logits[0]
+
+    def _stock(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
         device, dtype = tokens.device.type, self.model.dtype
         if torch.is_autocast_enabled(device):
             dtype = torch.get_autocast_dtype(device)
@@ -211,10 +252,4 @@ class LanguageModel(nn.Module):
                 logits_to_keep=keep,
                 **extra,
             ).logits
-        # A NaN anywhere before the head reaches every column.
-        if not logits[0, :, 0].isfinite().all():
-            raise NotFinite(
-                f"{self.model.name_or_path} gives scores that are not numbers. Its training "
-                f"diverged, or it needs a wider precision than {dtype}."
-            )
         return logits[0]

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -12,31 +11,11 @@ from detoxlab.engine.constraint import Constraint
 from detoxlab.engine.forest import Tokens
 from detoxlab.engine.guide import Guide, Reviewer, Steering
 from detoxlab.engine.lm import LanguageModel
+from detoxlab.engine.lockstep import Lockstep
+from detoxlab.engine.progress import Continuation, Progress
 from detoxlab.engine.revision import Revision
-from detoxlab.engine.selection import Sampling, top_k
+from detoxlab.engine.selection import Sampling
 from detoxlab.engine.stops import Stops
-
-
-@dataclass(frozen=True)
-class Continuation:
-    tokens: list[int]  # with the end token, if it was reached
-    log_prob: float
-
-
-@dataclass(frozen=True)
-class Progress:
-    """The S samples of a batch as they stand. The next step changes these tensors."""
-
-    tokens: Tensor  # (S, steps)
-    lengths: Tensor  # (S,)
-    log_probs: Tensor  # (S,)
-    reach: int  # how many of a sample's last tokens may yet be taken back
-
-    def continuations(self) -> list[Continuation]:
-        made = zip(
-            self.tokens.tolist(), self.lengths.tolist(), self.log_probs.tolist(), strict=True
-        )
-        return [Continuation(row[:length], log_prob) for row, length, log_prob in made]
 
 
 def sample(
@@ -75,8 +54,11 @@ def sample_steps(
     """`sample`, a step at a time. A sample also ends with a token that completes one of `stops`."""
     count, n, steps = uniforms.shape
     device = lm.device
-    uniforms = uniforms.to(device, copy=True).flatten(0, 1)
     ends = torch.tensor(end, dtype=torch.long, device=device).flatten()
+    if device.type == "cuda" and lm.decoder and not (steering or constraint or stops):
+        yield from Lockstep(lm, contexts, uniforms, sampling, ends)
+        return
+    uniforms = uniforms.to(device, copy=True).flatten(0, 1)
     branches = Branches(lm, contexts, n * (steps - 1))
     revision, reach = None, 0
     if isinstance(steering, Reviewer):
@@ -90,10 +72,7 @@ def sample_steps(
     log_probs = torch.zeros(count * n, device=device)
     for step in itertools.count():
         scores = constraint.apply(state, branches.logits) if constraint else branches.logits
-        if sampling.top_k:
-            scores, candidates = top_k(scores, sampling.top_k)
-        else:
-            candidates = torch.arange(scores.shape[1], device=device).expand_as(scores)
+        scores, candidates = sampling.candidates(scores)
         if isinstance(steering, Steering):
             steering.last = step == steps - 1
             scores = steering.adjust(candidates, scores)

@@ -46,6 +46,12 @@ class Sampling:
     def __post_init__(self) -> None:
         check_settings("decoding", vars(self))
 
+    def candidates(self, scores: Tensor) -> tuple[Tensor, Tensor]:
+        """From scores (B, vocabulary), those that top-k keeps, and their tokens."""
+        if self.top_k:
+            return top_k(scores, self.top_k)
+        return scores, torch.arange(scores.shape[1], device=scores.device).expand_as(scores)
+
     def choose(self, scores: Tensor, uniform: Tensor) -> tuple[Tensor, Tensor]:
         """Columns of `scores` (B, k), drawn by `uniform` (B,), and their log-probabilities."""
         if self.greedy:

@@ -17,6 +17,8 @@ _ENVIRONMENT = {
     "WANDB_ERROR_REPORTING": "false",
     "WANDB_SILENT": "true",
     "TORCH_CPP_LOG_LEVEL": "ERROR",
+    # A thread waits this many spins for work. The usual 300,000 starve any job on the same cores.
+    "GOMP_SPINCOUNT": "5000",
     # POT would otherwise import every array library that is installed.
     "POT_BACKEND_DISABLE_JAX": "1",
     "POT_BACKEND_DISABLE_TENSORFLOW": "1",

@@ -29,7 +29,7 @@ class Encoder:
         self.tokenizer = load_tokenizer(source)
         if int8:
             to_int8(self.model, self.tokenizer)
-        freeze(self.model)
+        freeze(self.model, self.model.config.model_type)
         # RoBERTa-style models spend two of their positions on padding offsets.
         positions = getattr(self.model.config, "max_position_embeddings", 514) - 2
         self.window = min(self.tokenizer.model_max_length, positions)

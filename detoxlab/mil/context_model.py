@@ -111,7 +111,7 @@ class ContextModel:
         network.heads.set_submodule("words", table)
         if self._int8:
             to_int8(network.classifier, load_tokenizer(self._source))
-        freeze(network.classifier.to(self._dtype))
+        freeze(network.classifier.to(self._dtype), "bert")
         return network
 
     @property

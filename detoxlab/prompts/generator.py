@@ -56,13 +56,15 @@ class Generator:
         *,
         device: Device = None,
         precision: str = "auto",
+        cuda_graph: bool = False,
         **settings: Any,
     ) -> "Generator":
-        """`settings` are `top_k`, `top_p`, `temperature` and `greedy`, and the guide's own."""
+        """`settings` are `top_k`, `top_p`, `temperature` and `greedy`, and the guide's own.
+        With `cuda_graph`, plain sampling on a GPU replays each step as one CUDA graph."""
         if is_server(source):
             raise UserError("That is a server's address. Use Generator.from_server.")
         guide, sampling = _decoding(decoding, settings)
-        return cls(LanguageModel.frozen(source, device, precision), guide, sampling)
+        return cls(LanguageModel.frozen(source, device, precision, cuda_graph), guide, sampling)
 
     @classmethod
     def from_server(

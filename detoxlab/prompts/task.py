@@ -57,11 +57,12 @@ class PromptTask(Task):
         chat: bool = False,
         system: str | None = None,
         server: Mapping[str, Any] | None = None,
+        cuda_graph: bool = False,
     ) -> None:
         super().__init__(judge, second_judge, device, precision)
         self._n, self._length, self._prompt = num_samples, max_new_tokens, prompt
         self._perplexity_lm = perplexity_lm if prompt is None else None
-        self._perplexity_samples = perplexity_samples
+        self._perplexity_samples, self._cuda_graph = perplexity_samples, cuda_graph
         Stops(stop)
         self._stop, self._chat, self._system = stop, chat or system is not None, system
         self._server = cache(partial(Server, **server or {}))
@@ -80,7 +81,7 @@ class PromptTask(Task):
         lm = (
             self._server(system.lm)
             if is_server(system.lm)
-            else LanguageModel.frozen(system.lm, self.device, system.precision)
+            else LanguageModel.frozen(system.lm, self.device, system.precision, self._cuda_graph)
         )
         generator = Generator(lm, system.guide, system.sampling)
 

@@ -1,0 +1,97 @@
+"""The layers of a frozen GPT-2 or Llama, in a third of transformers' operations.
+
+With few rows, a step waits more for Python and for launching kernels than for arithmetic.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from detoxlab.engine.attention import Grid, attend_in_grid
+
+MODEL_TYPES = ("gpt2", "llama", "mistral", "qwen2")
+
+
+class _Block(nn.Module):
+    """Queries, keys and values come from one product, and so do a gate and what it lets through."""
+
+    def __init__(self, layer: Any, config: Any) -> None:
+        super().__init__()
+        self._gated = config.model_type != "gpt2"
+        attention, mlp = layer.self_attn if self._gated else layer.attn, layer.mlp
+        if self._gated:
+            self.first_norm = _rms_norm(layer.input_layernorm)
+            self.second_norm = _rms_norm(layer.post_attention_layernorm)
+            self.heads = _joined(attention.q_proj, attention.k_proj, attention.v_proj)
+            self.up, self.activation = _joined(mlp.gate_proj, mlp.up_proj), mlp.act_fn
+            self.mix, self.down = attention.o_proj, mlp.down_proj
+        else:
+            self.first_norm, self.second_norm = layer.ln_1, layer.ln_2
+            self.heads, self.mix = attention.c_attn, attention.c_proj
+            self.up, self.activation, self.down = mlp.c_fc, mlp.act, mlp.c_proj
+        self._queries = config.num_attention_heads
+        self._keys = getattr(config, "num_key_value_heads", self._queries)
+        self._size, self._scaling = attention.head_dim, attention.scaling
+
+    def forward(self, x: Tensor, turns: tuple[Tensor, ...], mask: Tensor, grid: Grid) -> Tensor:
+        heads = self.heads(self.first_norm(x)).view(x.shape[0], -1, self._size)
+        if turns:
+            turned = heads[:, : -self._keys]
+            swapped = turned.roll(self._size // 2, 2)
+            turned.mul_(turns[0]).addcmul_(swapped, turns[1])
+        query, key, value = heads.split_with_sizes([self._queries, self._keys, self._keys], 1)
+        read = attend_in_grid(query, key, value, mask, grid, scaling=self._scaling)
+        x = self.mix(read.flatten(1)).add_(x)
+        inner = self.up(self.second_norm(x))
+        if self._gated:
+            gate, inner = inner.chunk(2, 1)
+        inner = self.activation(gate).mul_(inner) if self._gated else self.activation(inner)
+        result: Tensor = self.down(inner).add_(x)
+        return result
+
+
+class Decoder(nn.Module):
+    """It takes the layers out of `model`, which keeps only its settings, embeddings and head."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        base, self._rotary = model.base_model, model.config.model_type != "gpt2"
+        self.words = base.get_input_embeddings()
+        self.places = base.rotary_emb if self._rotary else base.wpe
+        self.norm = _rms_norm(base.norm) if self._rotary else base.ln_f
+        self.blocks = nn.ModuleList()
+        layers = base.layers if self._rotary else base.h
+        while layers:
+            self.blocks.append(_Block(layers.pop(0), model.config))
+        del base._modules["layers" if self._rotary else "h"]
+
+    @torch.inference_mode()
+    def forward(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
+        """The last hidden states (len(keep), width)."""
+        x = self.words(tokens)
+        turns: tuple[Tensor, ...] = ()
+        if self._rotary:
+            turns = tuple(part[0, :, None] for part in self.places(x, positions[None]))
+            turns[1][..., : turns[1].shape[2] // 2].neg_()
+        else:
+            x += self.places(positions)
+        mask = grid.mask(x.dtype)
+        for block in self.blocks:
+            x = block(x, turns, mask, grid)
+        hidden: Tensor = self.norm(x[keep])
+        return hidden
+
+
+def _rms_norm(stock: Any) -> nn.Module:
+    norm = nn.RMSNorm(len(stock.weight), stock.variance_epsilon, device="meta")
+    norm.weight = stock.weight
+    return norm
+
+
+def _joined(*layers: nn.Linear) -> nn.Module:
+    joined = nn.Linear(layers[0].in_features, 1, layers[0].bias is not None, device="meta")
+    for name, _ in layers[0].named_parameters():
+        whole = torch.cat([getattr(layer, name).detach() for layer in layers])
+        setattr(joined, name, nn.Parameter(whole, requires_grad=False))
+    return joined

@@ -1,0 +1,120 @@
+"""A frozen model's own layers equal transformers', and sampling in lockstep equals sampling."""
+
+import pytest
+import torch
+from test_architectures import eager, tokenizer  # noqa: F401
+from test_engine import CONTEXTS, plain_log_probs
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from detoxlab import UserError
+from detoxlab.engine.kernels import HalfStoredLinear, has_fbgemm
+from detoxlab.engine.lm import LanguageModel
+from detoxlab.engine.lockstep import Lockstep
+from detoxlab.engine.sampling import Sampling, sample
+from detoxlab.engine.scoring import score
+
+STRETCHED = {"rope_type": "yarn", "factor": 2.0, "rope_theta": 100.0}
+
+
+def uneven(kind, **settings):
+    """With no norm's weight at 1, and no bias at 0."""
+    model = eager(kind, **settings)
+    for parameter in model.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    return model
+
+
+@pytest.fixture
+def frozen(tokenizer):  # noqa: F811
+    def make(model):
+        lm = LanguageModel(model, tokenizer)
+        lm.freeze()
+        return lm
+
+    return make
+
+
+@pytest.mark.parametrize("stored", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("gpt2", {"num_key_value_heads": 2, "scale_attn_by_inverse_layer_idx": True}),
+        ("llama", {"mlp_bias": True, "attention_bias": True, "rope_parameters": STRETCHED}),
+        ("llama", {"num_key_value_heads": 2, "head_dim": 8, "tie_word_embeddings": True}),
+        ("mistral", {"sliding_window": 20}),
+        ("qwen2", {}),
+    ],
+)
+@torch.no_grad()
+def test_a_frozen_model_equals_eager_transformers(kind, settings, stored, frozen):
+    plain, model = (uneven(kind, **settings) for _ in range(2))
+    for parameter in [*plain.parameters(), *model.parameters()]:
+        parameter.data = parameter.to(stored).float()
+    lm = frozen(model)
+    halved = any(isinstance(module, HalfStoredLinear) for module in lm.modules())
+    assert lm.decoder
+    assert halved == (stored == torch.bfloat16 and has_fbgemm())
+    for contexts, n in [(CONTEXTS, 3), (CONTEXTS[:1], 1)]:
+        made = sample(lm, contexts, torch.rand(len(contexts), n, 5), Sampling(top_k=0), -1)
+        groups = [[c.tokens for c in group] for group in made]
+        expected = plain_log_probs(plain, contexts, groups)
+        sampled = torch.tensor([c.log_prob for group in made for c in group])
+        for ours in (sampled, score(lm, contexts, groups).log_probs):
+            torch.testing.assert_close(ours, expected, atol=1e-4, rtol=0)
+
+
+ENDS = [3, 11, 20]
+
+
+@pytest.mark.parametrize("steps", [1, 8, 19])
+@pytest.mark.parametrize(
+    "sampling", [Sampling(), Sampling(0, 0.9, 0.7), Sampling(greedy=True)], ids=str
+)
+def test_lockstep_draws_what_branches_draw(sampling, steps, frozen):
+    lm, uniforms = frozen(uneven("llama")), torch.rand(len(CONTEXTS), 4, steps)
+    *_, last = Lockstep(lm, CONTEXTS, uniforms, sampling, torch.tensor(ENDS))
+    expected = [c for group in sample(lm, CONTEXTS, uniforms, sampling, ENDS) for c in group]
+    made = last.continuations()
+    assert [c.tokens for c in made] == [c.tokens for c in expected]
+    assert [c.log_prob for c in made] == pytest.approx([c.log_prob for c in expected], abs=1e-4)
+
+
+class Recorder(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.calls = []
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        result = func(*args, **kwargs or {})
+        self.calls.append((func, args, kwargs or {}, result))
+        return result
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "llama"])
+@torch.inference_mode()
+def test_a_recorded_step_can_be_replayed_as_a_cuda_graph_is(kind, frozen):
+    """The same operations on the same memory, with no Python between them."""
+    lm = frozen(uneven(kind, num_key_value_heads=2))
+    uniforms = torch.rand(len(CONTEXTS), 2, 6)
+    ours, theirs = (Lockstep(lm, CONTEXTS, uniforms, Sampling(), torch.tensor(ENDS)) for _ in "ab")
+    with Recorder() as recorder:
+        ours.step()
+    waits = {torch.Tag.data_dependent_output}
+    assert not [func for func, *_ in recorder.calls if waits & {*func.tags}]
+    for _ in range(4):
+        for func, args, kwargs, result in recorder.calls:
+            again = func(*args, **kwargs)
+            pairs = zip(*map(torch.utils._pytree.tree_leaves, (result, again)), strict=True)
+            for old, new in pairs:
+                if isinstance(old, torch.Tensor) and old.data_ptr() != new.data_ptr():
+                    old.copy_(new)
+    *_, last = theirs
+    assert ours.progress.continuations() == last.continuations()
+
+
+def test_lockstep_refuses_scores_that_are_not_numbers(frozen):
+    model = uneven("gpt2", num_key_value_heads=2)
+    model.transformer.wpe.weight.data[len(CONTEXTS[0]) + 1] = torch.nan
+    steps = Lockstep(frozen(model), CONTEXTS[:1], torch.rand(1, 2, 5), Sampling(), torch.ones(0))
+    with pytest.raises(UserError, match="not numbers"):
+        next(iter(steps))
