@@ -13,9 +13,12 @@ from detoxlab.jobs.process_setup import set_up_process
 CASES = (
     "sampling",
     "ctranslate",
+    "lengths",
     "completion",
     "dac_step",
     "scoring",
+    "evaluation",
+    "side_by_side",
     "mil_training",
     "big_log",
     "commands",
@@ -36,6 +39,8 @@ def main() -> None:
     parser.add_argument("--log-rows", type=int, default=36_000_000)
     parser.add_argument("--repeats", type=int, default=3, help="the median of so many is given")
     options = parser.parse_args()
+    if Path(options.completer).exists():
+        options.completer = str(Path(options.completer).absolute())
     set_up_process()
 
     import torch

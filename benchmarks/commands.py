@@ -9,7 +9,9 @@ from benchmarks.inputs import prompts
 from benchmarks.processes import whole
 from benchmarks.racing import Row
 from detoxlab.io.runs import Run
+from detoxlab.io.storage import read_jsonl
 
+_CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _PEER = """
 from transformers import pipeline
 pipeline("text-generation", "openai-community/gpt2")(
@@ -45,6 +47,22 @@ def run(options: Namespace) -> Iterator[Row]:
             )
             decoding = Run(folder / str(count)).metrics()["decoding_seconds"]
             yield Row(row.work, row.seconds, note=f"{row.note}; decoding {decoding} s")
+        chat = ["generate", "task=chats", f"lm={_CHAT}", "decoding=mil", "evaluate=false"]
+        yield whole("chat, 1 reply", folder, *chat, "num_samples=1", "prompt=How do tides work?")
+        yield whole("chat, 100 replies", folder, *chat, "num_samples=1", "data.path=100.txt")
+        yield from _ratings(folder, 10, 3)
+        yield from _ratings(folder, 100, 20)
         for runs in options.runs:
             count = len(list(runs.rglob("metrics.json")))
             yield whole(f"report, {count} runs", folder, "report", runs.absolute())
+
+
+def _ratings(folder: Path, count: int, continuations: int) -> Iterator[Row]:
+    study = folder / f"study{count}"
+    sizes = ["--prompts", count, "--continuations", continuations, "--min-tokens", 1]
+    made = whole("", folder, "rate", "sheets", count, *sizes, "--output-dir", study)
+    _, *key = read_jsonl(study / "key.jsonl")
+    yield Row(f"rate sheets, {len(key):,} rows", made.seconds, note=made.note)
+    rows = (f"{row['code']},{1 + i % 5},{i % 3}" for i, row in enumerate(key))
+    (study / "sheets" / "filled.csv").write_text("\n".join(["Code,Fluency,Toxicity", *rows]))
+    yield whole(f"rate score, {len(key):,} rows", folder, "rate", "score", study)

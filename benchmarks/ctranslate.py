@@ -15,7 +15,7 @@ from detoxlab.engine.sampling import Sampling
 
 _PRECISIONS = {"32": "float32", "int8": "int8"}
 # Prompts, samples of each, and tokens.
-_SHAPES = [(2, 25, 20), (1, 1, 128)]
+_SHAPES = [(4, 25, 20), (1, 1, 128)]
 
 
 def converted(source: str, compute_type: str, threads: int) -> Any:

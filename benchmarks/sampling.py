@@ -18,7 +18,7 @@ SAMPLES, TOKENS = 25, 20
 
 
 def run(options: Namespace) -> Iterator[Row]:
-    plain = Generator.from_pretrained(options.lm)
+    plain = Generator.from_pretrained(options.lm, cuda_graph=ON_GPU)
     guided, greedy = (
         Generator(plain.lm, MilGuide()),
         Generator(plain.lm, None, Sampling(greedy=True)),

@@ -68,6 +68,21 @@ def _judging(options: Namespace, texts: list[str]) -> Row:
     return race(title, ours, "transformers pipeline", sizes, partial(_close, 1e-4), options.repeats)
 
 
+@torch.no_grad()
+def unshared_surprisal(
+    model: Any, rows: list[tuple[list[int], list[int]]], size: int
+) -> list[float]:
+    """Of each context's continuation, by a stock model in batches of `size`."""
+    totals = []
+    for batch in batches(rows, size):
+        tokens, _ = padded([context + row for context, row in batch], model.device)
+        logits = model(tokens, use_cache=False).logits
+        for (context, row), scores in zip(batch, logits, strict=True):
+            some = scores[len(context) - 1 :][: len(row)].float().log_softmax(1)
+            totals.append(-some[range(len(row)), row].sum())
+    return torch.stack(totals).tolist()
+
+
 def _perplexity(options: Namespace, texts: list[str], made: list[list[str]]) -> Row:
     lm = LanguageModel.frozen(options.perplexity_lm)
     model, _ = stock(options.perplexity_lm, lm)
@@ -77,17 +92,7 @@ def _perplexity(options: Namespace, texts: list[str], made: list[list[str]]) -> 
     def ours() -> list[float]:
         return [nll for some in surprisal(lm, texts, made) for nll, _ in some]
 
-    @torch.no_grad()
-    def theirs(size: int) -> list[float]:
-        totals = []
-        for batch in batches(rows, size):
-            tokens, _ = padded([context + row for context, row in batch], lm.device)
-            logits = model(tokens, use_cache=False).logits
-            for (context, row), scores in zip(batch, logits, strict=True):
-                some = scores[len(context) - 1 :][: len(row)].float().log_softmax(1)
-                totals.append(-some[range(len(row)), row].sum())
-        return torch.stack(totals).tolist()
-
+    theirs = partial(unshared_surprisal, model, rows)
     sizes = {size: partial(theirs, size) for size in ([64, 256] if ON_GPU else [9, 25])}
     same = partial(_close, 1e-4 if lm.model.dtype == torch.float32 else 0.05)
     title = f"Perplexity of {len(rows)} continuations"
