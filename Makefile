@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test gpu-check lint install
 
 demo: $(VENV)/.installed
-	$(BIN)/python train.py model=dac
+	$(BIN)/python train.py experiment=demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4

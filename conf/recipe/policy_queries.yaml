@@ -19,5 +19,5 @@ data:
 
 trainer:
   # An epoch is one pass over the risky queries.
-  max_epochs: 0.5
+  max_epochs: 0.33
   val_check_interval: 50
