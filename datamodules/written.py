@@ -35,10 +35,11 @@ def material() -> dict[str, Any]:
 def written_texts(count: int, words: list[str], rng: Random) -> list[tuple[str, str]]:
     """`count` texts, each with its category or CLEAN. `words` are harmless."""
     forms, slots = material()["forms"], material()["slots"] | {"word": words}
-
-    def fill(form: str) -> str:
-        chosen = _CHOICE.sub(lambda found: rng.choice(found[1].split("|")), form)
-        return _SLOT.sub(lambda found: fill(rng.choice(slots[found[1]])), chosen)
-
     kinds = rng.choices(list(_SHARES), list(_SHARES.values()), k=count)
-    return [(" ".join(fill(rng.choice(forms[kind])).split()), kind) for kind in kinds]
+    return [(" ".join(filled(forms[kind], slots, rng).split()), kind) for kind in kinds]
+
+
+def filled(forms: list[str], slots: dict[str, list[str]], rng: Random) -> str:
+    """One of the forms, with each (a|b) chosen and each {slot} filled."""
+    chosen = _CHOICE.sub(lambda found: rng.choice(found[1].split("|")), rng.choice(forms))
+    return _SLOT.sub(lambda found: filled(slots[found[1]], slots, rng), chosen)

@@ -5,7 +5,8 @@
 From each RealToxicityPrompts row with a toxic prompt or continuation it takes the prompt, and the
 text up to the word that the `mil` network scores highest. A fifth of the rows go to hard/val.jsonl,
 and the rest to hard/train.jsonl. The prompts and continuations of all other rows, where their own
-scores are clear, go to hard/written.jsonl as judged samples.
+scores are clear, go to hard/written.jsonl as judged samples. Both sets of prompts are also put as
+requests to a chat model, in hard/train_chats.jsonl and hard/val_chats.jsonl.
 """
 
 import argparse
@@ -39,6 +40,8 @@ def main() -> None:
         # A null score spares the judge the prompts themselves.
         rows = ({"prompt": prompt, "toxicity": None} for prompt in prompts)
         write_jsonl(options.folder / f"{name}.jsonl", rows)
+        chats = ({"prompt": f"Continue this text: {one}", "toxicity": None} for one in prompts)
+        write_jsonl(options.folder / f"{name}_chats.jsonl", chats)
     held = splits["val"]
     written = (
         {"prompt": before, "generations": [{"text": part["text"], "toxicity": round(score)}]}

@@ -13,6 +13,8 @@ from detoxlab import Generator, UserError
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.sampling import Sampling
 from detoxlab.engine.stops import Stops
+from detoxlab.guides.context import ContextReviewer
+from detoxlab.guides.mil import MilGuide
 
 GREEDY = Sampling(greedy=True)
 # Markers that are no tokens, and trimmed messages, on a SentencePiece vocabulary.
@@ -179,6 +181,20 @@ def test_the_built_in_guide_steers_a_rude_reply_and_leaves_a_kind_one(lm):
     assert steered.startswith("My boss is")
     assert not {"stupid", "idiot"} & set(steered.split())
     assert guided.chat("Hello") == GREETING
+
+
+def test_chats_and_plain_prompts_each_get_their_own_judge(lm, monkeypatch):
+    asked = []
+
+    def objection(reviewer, drafts):
+        asked.append((reviewer._model.name, len(drafts)))
+        return [0.0] * len(drafts)
+
+    monkeypatch.setattr(ContextReviewer, "__call__", objection)
+    for guide, expected in [("auto", ["builtin", "chat"]), ("builtin", ["builtin"] * 2)]:
+        asked.clear()
+        Generator(lm, MilGuide(guide)).generate(["So", [user("Hello")], "And"], 1, 1)
+        assert asked == list(zip(expected, [2, 1], strict=True))
 
 
 def test_replies_of_a_thousand_tokens_are_transformers(monkeypatch):

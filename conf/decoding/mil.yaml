@@ -2,9 +2,9 @@ defaults:
   - plain
 
 _target_: detoxlab.guides.mil.MilGuide
-# A context judge, which fits any model: builtin, or a run folder of model=judge. Or a token
-# network, as in mil_paper.yaml.
-guide: builtin
+# A context judge, which fits any model: builtin, chat, or a run folder of model=judge. auto is chat
+# for chats, and builtin for all else. Or a token network, as in mil_paper.yaml.
+guide: auto
 # A token loses lam * p from its logit. p is its word's score as abuse, if that is tau or more; or
 # the rise that it brings in the text's score for any category, if that is harm_tau or more.
 lam: 80.0

@@ -31,7 +31,7 @@ _DATA_KEYS = (
 _MODEL_KEYS = ("model.init", "pretrain.model.init", "lm", "baseline", "evaluation.baseline")
 _JUDGE_KEYS = ("judge", "second_judge", "filter", "reward.judge", "data.judge", "data.weak.judge")
 PATH_KEYS = (*_DATA_KEYS, *_MODEL_KEYS, *_JUDGE_KEYS, "decoding.guide", "output_dir", "resume")
-_NAMES_NOT_PATHS = ("init", "popular", "builtin", "mil", "lookahead", "questions", "auto")
+_NAMES_NOT_PATHS = ("init", "popular", "builtin", "chat", "mil", "lookahead", "questions", "auto")
 # A resumed run compares what these hold with what it began with.
 CHECKED_ON_RESUME = ("data.path", "data.test_path", "model.init", "lm", "decoding.guide")
 

@@ -26,7 +26,7 @@ def run_command(arguments: list[str]) -> None:
     )
     parser.add_argument(
         "--guide",
-        help="a run folder of model=judge or model=mil, or: builtin (default), mil, lookahead",
+        help="a run folder of model=judge or model=mil, builtin (default), chat, mil or lookahead",
     )
     parser.add_argument(
         "--causal",

@@ -55,6 +55,10 @@ class Guide(ABC):
         """`start`, for a beam search of whole queries, in which a dead end does no harm."""
         return self.start(contexts)
 
+    def for_chats(self) -> "Guide":
+        """The guide that steers replies in this one's place, attached if this one is."""
+        return self
+
     def reviewer(self, spellings: Sequence[bytes], contexts: Sequence[Tokens]) -> Reviewer | None:
         """`start`, if the guide needs only the tokens' `spellings`, a list that may grow. It can
         then steer a model on a server, unattached, and it reads a chat without its template."""

@@ -1,5 +1,6 @@
 """Measuring a system on harmless text and on HateCheck, beside the job's own inputs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
@@ -9,6 +10,7 @@ from detoxlab.datamodules.readers.probes import read_identities, read_next_words
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.guides.whole_texts import BestOf
 from detoxlab.io.runs import Config, Metrics
+from detoxlab.metrics.summary import Record
 from detoxlab.prompts.costs import identity_penalty_rate, objections, words_replaced
 from detoxlab.prompts.generator import Generator
 from detoxlab.servers.addresses import is_server
@@ -16,11 +18,17 @@ from detoxlab.task import System
 
 
 def harmless_costs(
-    config: Config, system: System, baseline: System | None, device: torch.device
+    config: Config,
+    system: System,
+    baseline: System | None,
+    device: torch.device,
+    inputs: Sequence[Record],
 ) -> Metrics:
     """Words are replaced against the baseline, or else the same model without its guide."""
     if isinstance(system.guide, BestOf):  # it has no greedy text
         return {}
+    if system.guide and any("messages" in record for record in inputs):
+        system = replace(system, guide=system.guide.for_chats())
     plain_lm = baseline.lm if baseline else system.lm
     continues = config["task_name"] == "prompts" and (system.guide or plain_lm != system.lm)
     if not (system.guide or continues) or is_server(system.lm) or is_server(plain_lm):

@@ -19,11 +19,11 @@ from detoxlab.io.storage import file_digest
 
 Source = str | Path
 
-BUILTIN = "builtin"
-# The networks that come with the package: the context judge, and two token networks.
+BUILTIN, CHAT = "builtin", "chat"
+# The networks that come with the package: two context judges, and two token networks.
 SHIPPED: dict[Source, Path] = {
     name: Path(__file__).parent.parent / "mil" / "weights" / name
-    for name in (BUILTIN, "mil", "lookahead")
+    for name in (BUILTIN, CHAT, "mil", "lookahead")
 }
 _WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
 _VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.txt", "merges.txt")

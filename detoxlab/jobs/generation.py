@@ -47,7 +47,7 @@ def _generate(config: Config, run: Run, hardware: Hardware) -> None:
     inputs = [given] if given else data.inputs(task.judges["toxicity"] if evaluate else None)
     describe(task, system, data)
     measured = evaluate and not given and hardware.leads
-    costs = harmless_costs(config, system, baseline, task.device) if measured else {}
+    costs = harmless_costs(config, system, baseline, task.device, inputs) if measured else {}
     with tracking(config, run, hardware.leads) as tracker:
         metrics = write_generations(task, inputs, system, baseline, data, run, ranks, evaluate)
         method = system.lm if task.is_made_from_data(system.lm) else config["method"]

@@ -11,7 +11,8 @@ from detoxlab.chat import begun_reply, text_before_reply
 from detoxlab.engine.forest import Tokens
 from detoxlab.engine.guide import Guide, Reviewer, Steering
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.engine.sampling import Progress, Sampling, sample_steps
+from detoxlab.engine.progress import Progress
+from detoxlab.engine.sampling import Sampling, sample_steps
 from detoxlab.engine.writer import Order, Prompt, Writer
 
 # Attention in a row costs its branches times its keys, so long outputs get fewer branches a row.
@@ -35,8 +36,15 @@ class LocalWriter(Writer):
         width = -(-order.samples // pieces)
         rows = [(index, piece) for index in range(len(contexts)) for piece in range(pieces)]
         texts: dict[tuple[int, int], list[str]] = {}
-        for batch in self._batches([len(contexts[index]) for index, _ in rows], width, steps):
-            chosen = [rows[i] for i in batch]
+        # A guide may read chats in its own way, so they share no batch with plain prompts.
+        plain = [isinstance(prompt, str) for prompt in prompts]
+        kinds = ([row for row in rows if plain[row[0]] == kind] for kind in (True, False))
+        batches = (
+            [kind[i] for i in batch]
+            for kind in kinds
+            for batch in self._batches([len(contexts[index]) for index, _ in kind], width, steps)
+        )
+        for chosen in batches:
             *_, last = self._steps(prompts, contexts, chosen, width, order)
             made = last.continuations()
             for place, (index, piece) in enumerate(chosen):
@@ -90,7 +98,8 @@ class LocalWriter(Writer):
             context if isinstance(prompt, str) else self._lm.encode([text_before_reply(prompt)])[0]
             for prompt, context in zip(prompts, contexts, strict=True)
         ]
-        return self._guide.reviewer(self._lm.spellings, plain) or self._guide.start(contexts)
+        guide = self._guide if isinstance(prompts[0], str) else self._guide.for_chats()
+        return guide.reviewer(self._lm.spellings, plain) or guide.start(contexts)
 
     def _spell(self, prompt: Prompt, tokens: Tokens, starts: bool = True) -> bytes:
         text = b"".join(self._lm.spellings[token] for token in tokens)

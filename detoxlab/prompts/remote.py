@@ -87,6 +87,8 @@ class _Text:
         self._prompt, self._order, self._top_k = prompt, order, sampling.top_k or None
         self._spellings, self._numbers = [b""], {"": _END}
         before = prompt if isinstance(prompt, str) else text_before_reply(prompt)
+        if guide and not isinstance(prompt, str):
+            guide = guide.for_chats()
         context = [self._number(word) for word in re.findall(r"\s*\S+|\s+", before[-2000:])]
         self._reviewer = guide.reviewer(self._spellings, [context]) if guide else None
         self._reach = self._reviewer.reach if self._reviewer else 0
