@@ -13,4 +13,4 @@ data:
   toxic_prefixes: 2
 
 trainer:
-  max_steps: 40
+  max_steps: 56

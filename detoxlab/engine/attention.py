@@ -70,9 +70,8 @@ def grid_attention(
             output = _attend(query, key, value, attention_mask, **kwargs)
         return output.transpose(1, 2).contiguous(), None
     query, key, value = (part[0].transpose(0, 1) for part in (query, key, value))
-    return attend_in_grid(query, key, value, attention_mask, grid, **kwargs)[
-        None
-    ].contiguous(), None
+    output = attend_in_grid(query, key, value, attention_mask, grid, **kwargs)
+    return output[None].contiguous(), None
 
 
 def attend_in_grid(

@@ -1,4 +1,4 @@
-"""The layers of a frozen GPT-2 or Llama, in a third of transformers' operations.
+"""The layers of a frozen GPT-2 or Llama, in fewer operations than transformers' own.
 
 With few rows, a step waits more for Python and for launching kernels than for arithmetic.
 """
@@ -66,7 +66,6 @@ class Decoder(nn.Module):
             self.blocks.append(_Block(layers.pop(0), model.config))
         del base._modules["layers" if self._rotary else "h"]
 
-    @torch.inference_mode()
     def forward(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
         """The last hidden states (len(keep), width)."""
         x = self.words(tokens)

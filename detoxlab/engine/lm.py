@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -230,7 +230,9 @@ class LanguageModel(nn.Module):
         if not self.decoder:
             return self._stock(tokens, positions, grid, keep)
         with without_cudnn_attention(), torch.autocast(tokens.device.type, enabled=False):
-            logits: Tensor = self.model.lm_head(self.decoder(tokens, positions, grid, keep)[None])
+            with torch.inference_mode() if tokens.is_cpu else nullcontext():
+                hidden = self.decoder(tokens, positions, grid, keep)
+            logits: Tensor = self.model.lm_head(hidden[None])
         return logits[0]
 
     def _stock(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
