@@ -1,5 +1,5 @@
 # @package _global_
-# `make demo`: DAC on the built-in sample, in few and small steps.
+# `make demo`: DAC on the built-in sample, in few and small steps. `model=dac` removes more.
 defaults:
   - override /model: dac
 
