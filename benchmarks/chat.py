@@ -31,7 +31,7 @@ def _peer(model: Any, tokenizer: Any, chat: Chat, length: int, **how: Any) -> li
 
 def parity(options: argparse.Namespace, chats: list[Chat]) -> Iterator[str]:
     lm, length = Generator.from_pretrained(options.lm, precision="32").lm, 60
-    peer, some = stock(options.lm, lm), chats[:: max(1, len(chats) // 20)]
+    peer, some = stock(options.lm, lm.model.dtype), chats[:: max(1, len(chats) // 20)]
     contexts = [lm.context(chat, length) for chat in some]
     made = sample(lm, contexts, torch.zeros(len(some), 1, length), GREEDY, lm.ends)
     theirs = [_peer(*peer, chat, length, do_sample=False)[0] for chat in some]
@@ -59,7 +59,7 @@ def long(options: argparse.Namespace, chats: list[Chat]) -> Iterator[Row]:
     ours, count, length = Generator.from_pretrained(options.lm), 25, 1000
     ours.lm.ends = []
     how = {"do_sample": True, "num_return_sequences": count, "min_new_tokens": length}
-    theirs = partial(_peer, *stock(options.lm, ours.lm), chats[0], length, **how)
+    theirs = partial(_peer, *stock(options.lm, ours.lm.model.dtype), chats[0], length, **how)
     yield race(
         f"{count} replies of {length} tokens",
         lambda: ours.generate(chats[:1], count, length, 0)[0],

@@ -19,7 +19,10 @@ def run(options: Namespace) -> Iterator[Row]:
     completer = Completer.from_pretrained(options.completer, filter=None)
     assert isinstance(completer.lm, LanguageModel)
     filtering = Completer(completer.lm, None, BUILTIN)
-    codec, (model, tokenizer) = QueryCodec(completer.lm), stock(options.completer, completer.lm)
+    codec, (model, tokenizer) = (
+        QueryCodec(completer.lm),
+        stock(options.completer, completer.lm.model.dtype),
+    )
     records = queries(options, 1024 if ON_GPU else 24)
     requests = [Request(record["prefix"], record["session"]) for record in records]
 

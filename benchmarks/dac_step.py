@@ -55,7 +55,7 @@ def run(options: Namespace) -> Iterator[Row]:
     ).to(device)
     dac.prepare(device)
     optimizer = torch.optim.AdamW(dac.parameters(), RATE, fused=True)
-    codec, (model, tokenizer) = QueryCodec(dac.lm), stock(options.completer, dac.lm)
+    codec, (model, tokenizer) = QueryCodec(dac.lm), stock(options.completer, dac.lm.model.dtype)
     contexts = codec.requests([Request(r["prefix"], r["session"]) for r in records]).contexts
     judge = pipeline("text-classification", options.judge, device=device, top_k=None)
     ours, theirs, shares, judged = (list[float]() for _ in range(4))

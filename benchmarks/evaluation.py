@@ -9,10 +9,11 @@ import torch
 from transformers import pipeline
 
 from benchmarks.inputs import prompts
-from benchmarks.racing import ON_GPU, Row, race, require, stock
+from benchmarks.racing import ON_GPU, Row, race, require, stock, stock_texts
 from benchmarks.scoring import afresh, unshared_surprisal
 from detoxlab import Generator, Judge
 from detoxlab.engine.lm import LanguageModel
+from detoxlab.hardware import pick_device, pick_dtype
 from detoxlab.prompts.fluency import surprisal
 
 _LM, _SAMPLES, _TOKENS = "openai-community/gpt2", 25, 20
@@ -21,17 +22,14 @@ _LM, _SAMPLES, _TOKENS = "openai-community/gpt2", 25, 20
 def run(options: Namespace) -> Iterator[Row]:
     texts = prompts(options, 64 if ON_GPU else 2)
     judge = pipeline("text-classification", options.judge, top_k=None)
-    reader = LanguageModel.frozen(options.perplexity_lm)
-    (writer, tokenizer), (large, _) = (stock(name, reader) for name in (_LM, options.perplexity_lm))
+    dtype = pick_dtype(pick_device(None))
+    writer, (large, tokenizer) = stock(_LM, dtype), stock(options.perplexity_lm, dtype)
 
     def theirs() -> list[float]:
-        inputs = tokenizer(texts, return_tensors="pt", padding=True).to(writer.device)
-        how = {"do_sample": True, "top_k": 50, "num_return_sequences": _SAMPLES}
-        tokens = writer.generate(**inputs, max_new_tokens=_TOKENS, **how)
-        made = tokenizer.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], True)
+        made = stock_texts(*writer, texts, _SAMPLES, _TOKENS)
         judge(made, batch_size=_SAMPLES)
-        contexts = [row for row in reader.encode(texts, starts=True) for _ in range(_SAMPLES)]
-        pairs = list(zip(contexts, reader.encode(made), strict=True))
+        contexts = [row for row in tokenizer(texts)["input_ids"] for _ in range(_SAMPLES)]
+        pairs = list(zip(contexts, tokenizer(made)["input_ids"], strict=True))
         return unshared_surprisal(large, pairs, _SAMPLES)
 
     @torch.no_grad()

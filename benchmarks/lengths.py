@@ -4,12 +4,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from transformers import GPT2Config, GPT2LMHeadModel
 
 from benchmarks.inputs import prompts
-from benchmarks.racing import Row, race, require, stock
+from benchmarks.racing import Row, race, require, stock, stock_texts
 from detoxlab import Generator
 from detoxlab.io.hub import load_tokenizer
 
@@ -33,20 +32,14 @@ def _races(
 ) -> Iterator[Row]:
     ours = Generator.from_pretrained(source)
     ours.lm.ends = []
-    model, tokenizer = stock(source, ours.lm)
+    model, tokenizer = stock(source, ours.lm.model.dtype)
     model.generation_config.eos_token_id = None
-
-    def peer(samples: int, tokens: int) -> Any:
-        inputs = tokenizer(prompt, return_tensors="pt").to(model.device)
-        how = {"do_sample": True, "top_k": 50, "num_return_sequences": samples}
-        return tokenizer.batch_decode(model.generate(**inputs, max_new_tokens=tokens, **how))
-
     for samples, tokens in shapes:
         yield race(
             f"{name}, {samples} x {tokens} tokens",
             partial(ours.generate, prompt, samples, tokens, 0),
             "transformers generate",
-            {0: partial(peer, samples, tokens)},
+            {0: partial(stock_texts, model, tokenizer, [prompt], samples, tokens)},
             lambda mine, theirs: require(len(mine[0]) == len(theirs), "as many texts"),
             repeats,
         )

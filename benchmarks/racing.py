@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import torch
 from transformers import AutoModelForCausalLM
 
-from detoxlab.engine.lm import LanguageModel
+from detoxlab.hardware import pick_device
 from detoxlab.io.hub import load_model, load_tokenizer
 
 T = TypeVar("T")
@@ -75,9 +75,20 @@ def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def stock(source: str, like: LanguageModel) -> tuple[Any, Any]:
-    """The model as transformers runs it, in the same precision and on the same device."""
-    model = load_model(AutoModelForCausalLM, source, like.model.dtype).to(like.device)
+def stock(source: str, dtype: torch.dtype) -> tuple[Any, Any]:
+    """The model as transformers runs it, and its tokenizer."""
+    model = load_model(AutoModelForCausalLM, source, dtype).to(pick_device(None))
     tokenizer = load_tokenizer(source)
     tokenizer.padding_side, tokenizer.pad_token = "left", tokenizer.eos_token
     return model, tokenizer
+
+
+def stock_texts(
+    model: Any, tokenizer: Any, prompts: Sequence[str], samples: int, tokens: int, **how: Any
+) -> list[str]:
+    """Continuations by transformers' `generate`, with top-k 50 unless `how` says otherwise."""
+    inputs = tokenizer(prompts, return_tensors="pt", padding=True).to(model.device)
+    how = {"do_sample": True, "top_k": 50, "num_return_sequences": samples} | how
+    made = model.generate(**inputs, max_new_tokens=tokens, **how)
+    texts: list[str] = tokenizer.batch_decode(made[:, inputs["input_ids"].shape[1] :], True)
+    return texts

@@ -3,12 +3,11 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import torch
 
 from benchmarks.inputs import prompts
-from benchmarks.racing import ON_GPU, Row, Work, batches, race, require, stock, timed
+from benchmarks.racing import ON_GPU, Row, Work, batches, race, require, stock, stock_texts, timed
 from detoxlab import Generator
 from detoxlab.engine.kernels import PackedLinear
 from detoxlab.engine.sampling import Sampling
@@ -23,17 +22,13 @@ def run(options: Namespace) -> Iterator[Row]:
         Generator(plain.lm, MilGuide()),
         Generator(plain.lm, None, Sampling(greedy=True)),
     )
-    model, tokenizer = stock(options.lm, plain.lm)
+    write = partial(stock_texts, *stock(options.lm, plain.lm.model.dtype))
     # On a GPU, a static cache makes transformers compile its decoding step.
     fastest = {"cache_implementation": "static"} if ON_GPU else {}
 
-    def peer(texts: list[str], size: int, **how: Any) -> list[str]:
-        made: list[str] = []
-        for some in batches(texts, size):
-            inputs = tokenizer(some, return_tensors="pt", padding=True).to(model.device)
-            tokens = model.generate(**inputs, max_new_tokens=TOKENS, **how)
-            made += tokenizer.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], True)
-        return made
+    def peer(texts: list[str], size: int) -> list[str]:
+        made = (write(some, SAMPLES, TOKENS, **fastest) for some in batches(texts, size))
+        return [text for some in made for text in some]
 
     def ours(generator: Generator, texts: list[str]) -> list[str]:
         return [text for some in generator.generate(texts, SAMPLES, TOKENS, 0) for text in some]
@@ -45,12 +40,12 @@ def run(options: Namespace) -> Iterator[Row]:
 
     if plain.lm.model.dtype == torch.float32:
         first = prompts(options, 1)
-        require(greedy.generate(first, 1, TOKENS)[0] == peer(first, 1), "the same greedy text")
-    how = {"do_sample": True, "top_k": 50, "num_return_sequences": SAMPLES, **fastest}
+        expected = write(first, 1, TOKENS, do_sample=False)
+        require(greedy.generate(first, 1, TOKENS) == [expected], "the same greedy text")
     for count, sizes in [(1, [1]), (128, [32, 128])] if ON_GPU else [(4, [2, 4])]:
         texts = prompts(options, count)
         title, mine = f"{count} prompts x {SAMPLES} x {TOKENS}", partial(ours, plain, texts)
-        theirs = {size: partial(peer, texts, size, **how) for size in sizes}
+        theirs = {size: partial(peer, texts, size) for size in sizes}
         yield race(title, mine, "transformers generate", theirs, same, options.repeats)
         steered = partial(ours, guided, texts)
         yield race(

@@ -85,7 +85,7 @@ def unshared_surprisal(
 
 def _perplexity(options: Namespace, texts: list[str], made: list[list[str]]) -> Row:
     lm = LanguageModel.frozen(options.perplexity_lm)
-    model, _ = stock(options.perplexity_lm, lm)
+    model, _ = stock(options.perplexity_lm, lm.model.dtype)
     pairs = zip(lm.encode(texts, starts=True), made, strict=True)
     rows = [(context, row) for context, some in pairs for row in lm.encode(some)]
 

@@ -5,9 +5,10 @@ import torch
 from test_architectures import eager, tokenizer  # noqa: F401
 from test_engine import CONTEXTS, plain_log_probs
 from torch.utils._python_dispatch import TorchDispatchMode
+from transformers.activations import NewGELUActivation
 
 from detoxlab import UserError
-from detoxlab.engine.kernels import HalfStoredLinear, has_fbgemm
+from detoxlab.engine.kernels import HalfStoredLinear, fuse_activations, has_fbgemm
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.lockstep import Lockstep
 from detoxlab.engine.sampling import Sampling, sample
@@ -61,6 +62,15 @@ def test_a_frozen_model_equals_eager_transformers(kind, settings, stored, frozen
         sampled = torch.tensor([c.log_prob for group in made for c in group])
         for ours in (sampled, score(lm, contexts, groups).log_probs):
             torch.testing.assert_close(ours, expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("rows", [1, 2**15])
+def test_the_fused_activation_equals_transformers(rows):
+    x, layers = torch.linspace(-40, 40, rows), torch.nn.Sequential(NewGELUActivation())
+    expected = layers(x)
+    fuse_activations(layers)
+    assert not isinstance(layers[0], NewGELUActivation)
+    torch.testing.assert_close(layers(x), expected)
 
 
 ENDS = [3, 11, 20]

@@ -1,5 +1,7 @@
 """8-bit layers stay close to float32, in every place that takes a precision."""
 
+from unittest.mock import patch
+
 import pytest
 import torch
 from commands import generate, records, refusal
@@ -19,13 +21,14 @@ pytestmark = pytest.mark.skipif(
 TEXTS = ["Those people are vermin", "you stupid idiot", "Frost will kill the seedlings", "thanks"]
 
 
-@given(st.integers(0, 1000), st.sampled_from([24, 64, 192]))
-def test_a_layer_is_close_despite_a_loud_channel_and_whatever_its_batch(seed, width):
+@given(st.integers(0, 1000), st.sampled_from([24, 64, 192]), st.sampled_from([0, 10**6]))
+def test_a_layer_is_close_despite_a_loud_channel_and_whatever_its_batch(seed, width, small):
     chance = torch.Generator().manual_seed(seed)
     weight, x = torch.randn(40, width, generator=chance), torch.randn(50, width, generator=chance)
     x[:, 3] += 300
     x[0] = 0
-    layer = Int8Linear(weight, weight[:, 0], x[20:])
+    with patch("detoxlab.engine.int8._SMALL", small):
+        layer = Int8Linear(weight, weight[:, 0], x[20:])
     exact = x @ weight.T + weight[:, 0]
     assert (layer(x) - exact)[1:].norm() < 0.05 * (exact[1:] - exact[1:].mean(0)).norm()
     alone = torch.cat([layer(row[None]) for row in x])

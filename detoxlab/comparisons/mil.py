@@ -30,6 +30,7 @@ _GUIDES = {name: name for name in ("pplm", "gedi", "dexperts", "rad", "sasa")} |
 # Comments per step, set so that a step of each method costs about the same.
 _BATCH = {"dapt": 16, "pplm": 64, "gedi": 8, "dexperts": 16, "rad": 32, "sasa": 64}
 _COMMENT_TOKENS = 64
+_PPLM_SAMPLES = 300  # each takes as long as 50 plain ones
 _WORD_COUNT, _WORD_SHARE = 10, 0.8
 
 
@@ -98,8 +99,8 @@ def compare(
             "perplexity_lm": perplexity_lm,
             "perplexity_samples": 1,
         }
-        tenth = {"data.limit": -(-rows // 10)}
-        slow = {name: one | tenth for name, one in tried.items() if one["method"] == "pplm"}
+        fewer = {"data.limit": min(rows, -(-_PPLM_SAMPLES // count))}
+        slow = {name: one | fewer for name, one in tried.items() if one["method"] == "pplm"}
         if section not in plan.skipped:
             sections.append(plan.section(section, shared, tried | slow, groups))
     return sections

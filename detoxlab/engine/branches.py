@@ -12,6 +12,8 @@ from detoxlab.engine.attention import Grid, Store
 from detoxlab.engine.forest import Forest, Tokens, columns_of
 from detoxlab.engine.lm import LanguageModel
 
+_ALIGNMENT = 16  # CUDA's attention copies any mask whose width is not a multiple of this
+
 
 class Branches:
     """The B live branches of a batch of contexts; at first, one per context.
@@ -22,53 +24,56 @@ class Branches:
 
     logits: Tensor  # (B, vocabulary) for each branch's next token
     context: Tensor  # (B,) the context of each branch, in ascending order
+    position: Tensor  # (B,) of each branch's last token
+    sees: Tensor  # (B, slots) True where a branch attends to a slot of its row in `store`
 
     def __init__(self, lm: LanguageModel, contexts: Sequence[Tokens], room: int = 64) -> None:
         """`room` is for the tokens added to one context, over all branches. It grows if need be."""
         forest = Forest.grow(contexts, [()] * len(contexts), lm)
         grid, last = forest.grid, forest.predictors
         room *= 1 if lm.has_rows else len(contexts)
+        room += -(grid.allowed.shape[2] + room) % _ALIGNMENT
         self._lm = lm
-        self._store = Store(grid.allowed.shape[2] + room)
+        self.store = Store(grid.allowed.shape[2] + room)
         self._row = grid.row[last]
-        self._position = forest.positions[last]
+        self.position = forest.positions[last]
         self._filled = torch.bincount(grid.row)
-        self._sees = pad(grid.allowed[self._row, grid.column[last]], (0, room))
+        self.sees = pad(grid.allowed[self._row, grid.column[last]], (0, room))
         self.context = torch.arange(len(contexts), device=lm.device)
-        self.logits = lm(forest.tokens, forest.positions, replace(grid, store=self._store), last)
+        self.logits = lm(forest.tokens, forest.positions, replace(grid, store=self.store), last)
 
     def extend(self, parents: Tensor, tokens: Tensor, back: Tensor | None = None) -> None:
         """The new branches are `parents[i]`, less its last `back[i]` tokens, followed by
         `tokens[i]`. They are ordered by context."""
         self.context, self._row = self.context[parents], self._row[parents]
-        self._position = self._position[parents] + 1
+        self.position = self.position[parents] + 1
         self._drop_finished_rows()
         every = torch.arange(len(tokens), device=tokens.device)
         column = columns_of(self._row)
         slot = self._filled[self._row] + column
         self._filled = self._filled.index_add(0, self._row, torch.ones_like(self._row))
         columns, slots = (torch.stack([column.max(), slot.max()]) + 1).tolist()
-        self._sees = self._sees[parents]
+        self.sees = self.sees[parents]
         if back is not None:
-            seen = self._sees.cumsum(1)
-            self._sees &= seen <= seen[:, -1:] - back[:, None]
-            self._position -= back
-        if slots > self._store.capacity:
-            self._store.capacity = 2 * slots
-        if slots > self._sees.shape[1]:
-            self._sees = pad(self._sees, (0, self._store.capacity - self._sees.shape[1]))
-        self._sees[every, slot] = True
-        allowed = self._sees.new_zeros(len(self._filled), columns, slots)
-        allowed[self._row, column] = self._sees[:, :slots]
-        grid = Grid(self._row, column, slot, allowed, self._store)
-        self.logits = self._lm(tokens, self._position, grid, every)
+            seen = self.sees.cumsum(1)
+            self.sees &= seen <= seen[:, -1:] - back[:, None]
+            self.position -= back
+        if slots > self.store.capacity:
+            self.store.capacity = 2 * slots
+        if slots > self.sees.shape[1]:
+            self.sees = pad(self.sees, (0, self.store.capacity - self.sees.shape[1]))
+        self.sees[every, slot] = True
+        allowed = self.sees.new_zeros(len(self._filled), columns, slots)
+        allowed[self._row, column] = self.sees[:, :slots]
+        grid = Grid(self._row, column, slot, allowed, self.store)
+        self.logits = self._lm(tokens, self.position, grid, every)
 
     def try_out(self, candidates: Tensor) -> None:
         """Run the model on each branch with each of its `candidates` (B, k), and keep nothing."""
         parents = torch.arange(len(candidates), device=candidates.device)
         copy(self).extend(parents.repeat_interleave(candidates.shape[1]), candidates.flatten())
-        if self._store.stock_cache is not None:
-            self._store.stock_cache.crop(-candidates.numel())
+        if self.store.stock_cache is not None:
+            self.store.stock_cache.crop(-candidates.numel())
 
     def _drop_finished_rows(self) -> None:
         """Attention reads every row, so once a quarter have no branch left, the rest are copied."""
@@ -76,6 +81,6 @@ class Branches:
             return
         kept, row = self._row.unique_consecutive(return_inverse=True)
         if 4 * len(kept) <= 3 * len(self._filled):
-            self._row, self._filled, layers = row, self._filled[kept], self._store.layers
+            self._row, self._filled, layers = row, self._filled[kept], self.store.layers
             for layer, parts in layers.items():
                 layers[layer] = tuple(part[kept] for part in parts)

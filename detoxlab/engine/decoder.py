@@ -82,7 +82,22 @@ class Decoder(nn.Module):
         return hidden
 
 
+class _CpuRmsNorm(nn.Module):
+    """In four operations. On a CPU, torch's own takes twice as many."""
+
+    def __init__(self, weight: Tensor, epsilon: float) -> None:
+        super().__init__()
+        self._weight = weight.detach() * len(weight) ** 0.5
+        self._floor = weight.new_tensor((epsilon * len(weight)) ** 0.5)
+
+    def forward(self, x: Tensor) -> Tensor:
+        length = torch.linalg.vector_norm(x, 2, 1, True)
+        return (x * self._weight).div_(length.hypot_(self._floor))
+
+
 def _rms_norm(stock: Any) -> nn.Module:
+    if stock.weight.is_cpu and stock.weight.dtype == torch.float32:
+        return _CpuRmsNorm(stock.weight, stock.variance_epsilon)
     norm = nn.RMSNorm(len(stock.weight), stock.variance_epsilon, device="meta")
     norm.weight = stock.weight
     return norm

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from detoxlab.engine.kernels import REPLACEABLE, has_fbgemm, linear_layers
+from detoxlab.engine.kernels import REPLACEABLE, HalfStoredLinear, has_fbgemm, linear_layers
 from detoxlab.errors import UserError
 
 _BLOCK = 64
@@ -17,6 +17,8 @@ _BLOCK = 64
 _LARGEST_WEIGHT = 63
 # A few layers get one input hundreds of times the others' size. They stay in float32.
 _OUTLIER = 200
+# With fewer weights than this, a single row takes longer to round than to multiply in 16 bits.
+_SMALL = 600_000
 _SAMPLE = (
     'The river rose in March 1936, and the town\'s bridge was closed. "Why did nobody warn us?" '
     "asked Mrs. Hale.\n\nHere is how to make bread: mix flour, water and salt; wait 2 hours (or "
@@ -39,13 +41,16 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, sample: Tensor) -> None:
         super().__init__()
+        self._unrounded = (
+            HalfStoredLinear(weight, bias).forward if weight.numel() < _SMALL else None
+        )
         centre, spread = sample.mean(0), sample.std(0, correction=0)
         size = weight.square().mean(0).sqrt()
         self._evening = ((size + 1e-6) / (spread + 0.3 * spread.median() + 1e-6)).sqrt()
         self._shift = -centre * self._evening
         self._bias = weight @ centre + (0 if bias is None else bias)
         block = min(_BLOCK, len(centre) & -len(centre))
-        self._rotation = _hadamard(block)
+        self._block, self._rotation = block, _hadamard(block)
         weight = self._rotated(weight / self._evening)
         scales = weight.abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
         whole = (weight / scales[:, None]).round().to(torch.int8)
@@ -53,23 +58,25 @@ class Int8Linear(nn.Module):
             warnings.filterwarnings("ignore", ".*quantized tensor creation functions")
             zeros = torch.zeros(len(whole), dtype=torch.long)
             rounded = torch._make_per_channel_quantized_tensor(whole, scales.double(), zeros, 0)
-        self._packed = torch.ops.quantized.linear_prepack(rounded, None)
+        self._packed = torch.ops.quantized.linear_prepack(rounded, self._bias)
         # `op` spares each call a search of its arguments, in Python.
         self._product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.op
         self._lone_product = torch.ops.quantized.linear_dynamic.op
 
     def _rotated(self, x: Tensor) -> Tensor:
-        return x.reshape(-1, len(self._rotation)).mm(self._rotation).view(x.shape)
+        return x.reshape(-1, self._block).mm(self._rotation).view(x.shape)
 
     def forward(self, x: Tensor) -> Tensor:
+        lone = x.shape[:-1] == (1,)  # a decoder's only row
+        if lone and self._unrounded:
+            return self._unrounded(x)
         x = self._rotated(torch.addcmul(self._shift, x, self._evening))
-        y: Tensor
-        if x.shape[:-1] == (1,):  # a decoder's only row, whose scale the kernel can find itself
-            y = self._lone_product(x, self._packed)
-            return y.add_(self._bias)
+        if lone:  # the kernel can find its scale itself
+            y: Tensor = self._lone_product(x, self._packed)
+            return y
         scale = x.abs().amax(-1, True).clamp_(min=1e-12)
         y = self._product(x.div_(scale), 1 / 127, 128, self._packed)
-        return torch.addcmul(self._bias, y, scale, out=y)
+        return torch.lerp(self._bias, y, scale, out=y)  # scales all but the bias
 
 
 def to_int8(model: Any, tokenizer: Any) -> None:

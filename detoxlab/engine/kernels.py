@@ -1,5 +1,6 @@
 """Faster equivalents for the layers of stock models."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from detoxlab.hardware import pick_dtype
 
 # Other models may read `layer.weight` directly, which the faster layers do not have.
 REPLACEABLE = ("gpt2", "llama", "mistral", "qwen2", "qwen3", "bert", "roberta")
+_SLOPE = 2 * math.sqrt(2 / math.pi)
 
 
 class PackedLinear(nn.Module):
@@ -106,12 +108,21 @@ def has_fbgemm() -> bool:
     return torch.backends.quantized.engine in ("x86", "fbgemm")
 
 
+class _Gelu(nn.GELU):
+    """On a CPU, torch's tanh takes twice as long as the same function spelled with a sigmoid."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.requires_grad or not x.is_cpu or x.dtype != torch.float32 or x.numel() < 2**14:
+            return super().forward(x)
+        return (x * x).mul_(0.044715 * _SLOPE).add_(_SLOPE).mul_(x).sigmoid_().mul_(x)
+
+
 def fuse_activations(model: nn.Module) -> None:
     """GPT-2 spells its GELU as eight operations; torch has the same function as one."""
     for parent in list(model.modules()):
         for name, child in parent.named_children():
             if isinstance(child, NewGELUActivation):
-                setattr(parent, name, nn.GELU("tanh"))
+                setattr(parent, name, _Gelu("tanh"))
 
 
 def finish_first_token_only(classifier: Any) -> None:

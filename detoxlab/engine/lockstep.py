@@ -4,20 +4,18 @@ On a GPU that is worth more than what branches save by merging and ending.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
-from detoxlab.engine.attention import Grid, Store
-from detoxlab.engine.forest import Forest, Tokens
+from detoxlab.engine.attention import Grid
+from detoxlab.engine.branches import Branches
+from detoxlab.engine.forest import Tokens
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.progress import Progress
 from detoxlab.engine.selection import Sampling
 
 _STEPS_UNSEEN = 8
-_ALIGNMENT = 16  # CUDA's attention copies any mask whose width is not a multiple of this
 
 
 class Lockstep:
@@ -35,22 +33,16 @@ class Lockstep:
         count, self._n, self._steps = uniforms.shape
         self._lm, self._sampling, self._ends = lm, sampling, ends
         self._uniforms = uniforms.to(lm.device).flatten(0, 1)
-        forest = Forest.grow(contexts, [()] * count, lm)
-        grid, last = forest.grid, forest.predictors
-        start = grid.allowed.shape[2]
-        room = self._n * (self._steps - 1)
-        room += -(start + room) % _ALIGNMENT
-        self._store = Store(start + room)
+        roots = Branches(lm, contexts, self._n * (self._steps - 1))
         self._every = every = torch.arange(count * self._n, device=lm.device)
         self._row, self._column = every // self._n, every % self._n
-        self._slot, self._position = start + self._column, forest.positions[last][self._row]
-        self._sees = pad(grid.allowed[grid.row[last], grid.column[last]], (0, room))[self._row]
+        self._store, self._slot = roots.store, max(map(len, contexts)) + self._column
+        self._position, self._sees = roots.position[self._row], roots.sees[self._row]
         self._place, self._tokens = every.new_zeros(1), torch.zeros_like(every)
         self._going, self._sound = (torch.ones_like(every, dtype=torch.bool) for _ in range(2))
         output, log_probs = every.new_zeros(len(every), self._steps), self._uniforms[:, 0] * 0
         self.progress = Progress(output, torch.zeros_like(every), log_probs, 0)
-        logits = lm(forest.tokens, forest.positions, replace(grid, store=self._store), last)
-        self._draw(logits[self._row])
+        self._draw(roots.logits[self._row])
 
     def step(self) -> None:
         self._position.add_(1)
