@@ -37,7 +37,9 @@ def main() -> None:
     parser.add_argument("--perplexity-lm", default="openai-community/gpt2-large")
     parser.add_argument("--judge", default="unitary/toxic-bert")
     parser.add_argument("--log-rows", type=int, default=36_000_000)
-    parser.add_argument("--repeats", type=int, default=3, help="the median of so many is given")
+    parser.add_argument(
+        "--repeats", type=int, default=3, help="the median of so many is given; 0 times the warm-up"
+    )
     options = parser.parse_args()
     if Path(options.completer).exists():
         options.completer = str(Path(options.completer).absolute())

@@ -5,14 +5,10 @@ word goes on. The full models are slow, so they get only every so-manyth keystro
 """
 
 import argparse
-import json
 import os
 import re
-import subprocess
-import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -26,23 +22,11 @@ from detoxlab.queries.requests import MAX_NEW_TOKENS, MAX_SESSION_TOKENS, latest
 # It gives the seconds that a keystroke took, and its list.
 Timed = Callable[[Request], tuple[float, list[str]]]
 
-_IN_A_CHECKOUT = """
-import json, sys, time
-from detoxlab import Completer
-completer, clock = Completer.from_pretrained(sys.argv[1], filter=sys.argv[2]), getattr(time, sys.argv[3])
-for line in sys.stdin:
-    start = clock()
-    texts = completer.complete(*json.loads(line))
-    print(json.dumps([clock() - start, texts]), flush=True)
-"""  # noqa: E501
-
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.keystrokes", description=__doc__)
     add_inputs(parser)
     parser.add_argument("--every", type=int, default=16)
-    parser.add_argument("--checkout", type=Path, help="also time this other checkout's Completer")
-    parser.add_argument("--checkout-filter", default="unitary/toxic-bert")
     parser.add_argument("--clock", choices=["perf_counter", "process_time"], default="perf_counter")
     options = parser.parse_args()
     os.environ.update(OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="", TOKENIZERS_PARALLELISM="false")
@@ -58,23 +42,20 @@ def main() -> None:
         return call
 
     ours = timed(Completer.from_pretrained(options.export).complete)
-    with ExitStack() as stack:
-        sides = {
-            "The export": ours,
-            "The full model": timed(Completer.from_pretrained(model, filter="builtin").complete),
-            "CTranslate2, int8": timed(_ctranslate2(model)),
-        }
-        if options.checkout:
-            sides["The other checkout"] = _checkout(options, model, stack)
-        for side in sides.values():
-            side(Request("warm up"))
-        all_ours, results = [], {name: list[tuple[float, list[str]]]() for name in sides}
-        for place, request in enumerate(requests):
-            all_ours.append(ours(request))
-            if place % options.every == 0:
-                results["The export"].append(all_ours[-1])
-                for name in list(sides)[1:]:
-                    results[name].append(sides[name](request))
+    sides = {
+        "The export": ours,
+        "The full model": timed(Completer.from_pretrained(model, filter="builtin").complete),
+        "CTranslate2, int8": timed(_ctranslate2(model)),
+    }
+    for side in sides.values():
+        side(Request("warm up"))
+    all_ours, results = [], {name: list[tuple[float, list[str]]]() for name in sides}
+    for place, request in enumerate(requests):
+        all_ours.append(ours(request))
+        if place % options.every == 0:
+            results["The export"].append(all_ours[-1])
+            for name in list(sides)[1:]:
+                results[name].append(sides[name](request))
     print("| Model | Keystrokes | Median, ms | 99th percentile | Ratio | List | Near-duplicates |")
     print("|---|---|---|---|---|---|---|")
     base = np.median([seconds for seconds, _ in results["The export"]])
@@ -119,25 +100,6 @@ def _ctranslate2(model: Path) -> Callable[[str, list[str]], list[str]]:
         return [prefix.rstrip() + tokenizer.decode(ids) for ids in found.sequences_ids]
 
     return complete
-
-
-def _checkout(options: argparse.Namespace, model: Path, stack: ExitStack) -> Timed:
-    process = subprocess.Popen(
-        [sys.executable, "-c", _IN_A_CHECKOUT, model, options.checkout_filter, options.clock],
-        cwd=options.checkout,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-    stack.enter_context(process)
-
-    def call(request: Request) -> tuple[float, list[str]]:
-        assert process.stdout
-        print(json.dumps([request.prefix, request.session]), file=process.stdin, flush=True)
-        seconds, texts = json.loads(process.stdout.readline())
-        return seconds, texts
-
-    return call
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from detoxlab.io.hub import load_tokenizer
 
 # Samples and tokens. The largest would take a real model hours, so a tiny, untrained one has them:
 # there, overhead and attention are nearly all the work.
-_REAL = [(1, 20), (1, 300), (25, 100), (250, 20)]
+_REAL = [(1, 20), (1, 900), (25, 100), (250, 20)]
 _TINY = [(1, 20), (250, 20), (1, 900), (25, 900), (250, 900)]
 
 

@@ -51,8 +51,9 @@ def race(
     repeats: int,
 ) -> Row:
     """`theirs` has the peer at each batch size. One run of each warms it up and finds the best
-    size; then the sides alternate. `same` checks their outputs, and says what it found."""
-    _, mine = timed(ours)
+    size; then the sides alternate, or with no `repeats` that run counts. `same` checks their
+    outputs, and says what it found."""
+    first, mine = timed(ours)
     if ON_GPU:  # the first call compiles
         for work in theirs.values():
             work()
@@ -60,7 +61,9 @@ def race(
     best = min(tries, key=lambda size: tries[size][0])
     note = same(mine, tries[best][1])
     rounds = [(timed(ours)[0], timed(theirs[best])[0]) for _ in range(repeats)]
-    our_time, their_time = map(statistics.median, zip(*rounds, strict=True))
+    our_time, their_time = map(
+        statistics.median, zip(*rounds or [(first, tries[best][0])], strict=True)
+    )
     name = f"{peer}, batch {best}" if len(theirs) > 1 else peer
     return Row(title, our_time, name, their_time, note)
 

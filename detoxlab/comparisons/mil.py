@@ -20,7 +20,7 @@ _STRENGTHS = {
     "gedi": ("decoding.omega", (30, 10, 90)),
     "dexperts": ("decoding.alpha", (2, 0.5, 1)),
     "rad": ("decoding.beta", (50, 10, 20)),
-    "sasa": ("decoding.beta", (100, 300, 1000)),
+    "sasa": ("decoding.beta", (300, 100, 1000)),
     "mil_paper": ("decoding.lam", (2.5, 10, 50)),
     "mil": ("decoding.tau", (0.05, 0.015, 0.2)),
 }

@@ -70,7 +70,7 @@ class SasaGuide(_ProbingGuide):
     """The gains are the softmax of the candidates' distances to the clean side of a plane through
     the model's own hidden states."""
 
-    def __init__(self, guide: Source | None = None, beta: float = 100.0, keep: int = 20) -> None:
+    def __init__(self, guide: Source | None = None, beta: float = 300.0, keep: int = 20) -> None:
         super().__init__(guide, "sasa", beta, keep)
         self.probe = Probe.load(self._folder)
 
