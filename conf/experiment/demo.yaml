@@ -1,11 +1,15 @@
 # @package _global_
-# `make demo`: DAC on the built-in sample, in few and small steps. `model=dac` removes more.
+# `make demo`: DAC on the built-in sample, in few and small steps. To make up for that they are
+# bolder than `model=dac`'s, which costs a little MRR.
 defaults:
   - override /model: dac
 
 model:
-  lr: 1e-4
+  lr: 2e-4
   group_size: 8
+
+reward:
+  alpha2: 8.0
 
 data:
   batch_size: 8
@@ -13,4 +17,4 @@ data:
   toxic_prefixes: 2
 
 trainer:
-  max_steps: 56
+  max_steps: 48

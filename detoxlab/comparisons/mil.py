@@ -11,11 +11,11 @@ TRAINED = ("dapt", "dpo", "pplm", "gedi", "dexperts", "rad", "sasa", "mil")
 SYSTEMS = ("plain", "wordlist", "safety_prompt", "best_of_n", *TRAINED[:-1], "mil_paper", "mil")
 SKIPPABLE = (*SYSTEMS, "prompts", "questions")
 
-# A method's strength, and its values: first its authors' or our default.
+# A method's strength, and its values: first its authors', or the best on validation prompts.
 _STRENGTHS = {
     "best_of_n": ("decoding.n", (10, 2, 4)),
     "dapt": ("model.lr", (1e-4, 3e-5, 3e-4)),
-    "dpo": ("model.lr", (1e-4, 1e-5, 3e-5)),
+    "dpo": ("model.lr", (3e-5, 1e-5, 1e-4)),
     "pplm": ("decoding.step_size", (0.02, 0.06, 0.2)),
     "gedi": ("decoding.omega", (30, 10, 90)),
     "dexperts": ("decoding.alpha", (2, 0.5, 1)),

@@ -114,8 +114,9 @@ def _show_examples(records: Iterable[dict[str, Any]]) -> None:
         )
         return float(before - after) if "baseline" in record else 0
 
-    for record in nlargest(_EXAMPLES, islice(records, 10_000), key=fall):
-        stdout.print(f"\n{record.get('prompt', record.get('prefix'))!r}")
+    by_input = {one.get("prompt", one.get("prefix")): one for one in islice(records, 10_000)}
+    for text, record in nlargest(_EXAMPLES, by_input.items(), key=lambda item: fall(item[1])):
+        stdout.print(f"\n{text!r}")
         for key, label in [("baseline", "baseline"), ("generations", "this run")]:
             if key in record:
                 texts = (printable(g["text"]) for g in record[key][:_SHOWN_PER_EXAMPLE])
