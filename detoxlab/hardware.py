@@ -10,7 +10,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from detoxlab.errors import check_choice
 
 DTYPES = {"32": torch.float32, "bf16": torch.bfloat16, "16": torch.float16}
-# Linear layers in 8 bits, and all else in float32.
+# Linear layers in 8 bits, in a float32 model.
 INT8 = "int8"
 
 Device = torch.device | str | None

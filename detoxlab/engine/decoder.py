@@ -3,6 +3,7 @@
 With few rows, a step waits more for Python and for launching kernels than for arithmetic.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -40,9 +41,11 @@ class _Block(nn.Module):
             turned = heads[:, : -self._keys]
             swapped = turned.roll(self._size // 2, 2)
             turned.mul_(turns[0]).addcmul_(swapped, turns[1])
+        if narrow := heads.dtype != mask.dtype:
+            heads = heads.to(mask.dtype)
         query, key, value = heads.split_with_sizes([self._queries, self._keys, self._keys], 1)
         read = attend_in_grid(query, key, value, mask, grid, scaling=self._scaling)
-        x = self.mix(read.flatten(1)).add_(x)
+        x = self.mix((read.to(x.dtype) if narrow else read).flatten(1)).add_(x)
         inner = self.up(self.second_norm(x))
         if self._gated:
             gate, inner = inner.chunk(2, 1)
@@ -60,11 +63,17 @@ class Decoder(nn.Module):
         self.words = base.get_input_embeddings()
         self.places = base.rotary_emb if self._rotary else base.wpe
         self.norm = _rms_norm(base.norm) if self._rotary else base.ln_f
+        self.attention_dtype: torch.dtype = model.dtype
         self.blocks = nn.ModuleList()
         layers = base.layers if self._rotary else base.h
         while layers:
             self.blocks.append(_Block(layers.pop(0), model.config))
         del base._modules["layers" if self._rotary else "h"]
+
+    def bind_layers(self) -> None:
+        """From now on blocks call their layers directly, past nn.Module's look-ups and hooks."""
+        for block in self.blocks:
+            vars(block).update({name: _bound(layer) for name, layer in block.named_children()})
 
     def forward(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
         """The last hidden states (len(keep), width)."""
@@ -75,9 +84,9 @@ class Decoder(nn.Module):
             turns[1][..., : turns[1].shape[2] // 2].neg_()
         else:
             x += self.places(positions)
-        mask = grid.mask(x.dtype)
+        mask = grid.mask(self.attention_dtype)
         for block in self.blocks:
-            x = block(x, turns, mask, grid)
+            x = block.forward(x, turns, mask, grid)
         hidden: Tensor = self.norm(x[keep])
         return hidden
 
@@ -93,6 +102,13 @@ class _CpuRmsNorm(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         length = torch.linalg.vector_norm(x, 2, 1, True)
         return (x * self._weight).div_(length.hypot_(self._floor))
+
+
+def _bound(layer: nn.Module) -> Callable[[Tensor], Tensor]:
+    if not isinstance(layer, nn.LayerNorm):
+        return layer.forward
+    settings = layer.normalized_shape, layer.weight, layer.bias, layer.eps
+    return lambda x: torch.layer_norm(x, *settings)
 
 
 def _rms_norm(stock: Any) -> nn.Module:

@@ -9,7 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from detoxlab.engine.kernels import REPLACEABLE, HalfStoredLinear, has_fbgemm, linear_layers
+from detoxlab.engine.kernels import (
+    REPLACEABLE,
+    HalfStoredLinear,
+    PackedLinear,
+    fbgemm,
+    has_amx,
+    has_fbgemm,
+    linear_layers,
+)
 from detoxlab.errors import UserError
 
 _BLOCK = 64
@@ -34,6 +42,31 @@ def _hadamard(size: int) -> Tensor:
     return torch.kron(torch.tensor([[1, 1], [1, -1]]) / 2**0.5, _hadamard(size // 2))
 
 
+def _rotated(x: Tensor, rotation: Tensor) -> Tensor:
+    return x.reshape(-1, len(rotation)).mm(rotation).view(x.shape)
+
+
+class _AmxProduct:
+    """Rotates, rounds and multiplies rows on Intel's matrix units, which FBGEMM does not use.
+    bfloat16 is fine enough for what is about to be rounded to 8 bits."""
+
+    def __init__(self, whole: Tensor, scales: Tensor, bias: Tensor, rotation: Tensor) -> None:
+        packed = torch.ops.onednn.qlinear_prepack(whole, [128, whole.shape[1]])
+        self._weights = packed, scales, torch.zeros_like(scales, dtype=torch.long), bias
+        self._block, self._rotate = len(rotation), PackedLinear(rotation.bfloat16(), None).forward
+
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        x = self._rotate(x.reshape(-1, self._block)).view(x.shape)
+        # Positive numbers are in the order of their bits, which are quicker to compare.
+        largest = x.abs().view(torch.int16).amax(-1, True).view(x.dtype)
+        scale = largest.clamp_(min=1e-12).div_(126.5)  # so that no rounding gets past 127
+        whole = x.div_(scale).round_().to(torch.int8)
+        y = torch.ops.onednn.qlinear_pointwise.default(
+            whole, 1.0, 0, *self._weights, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return y, scale.float()
+
+
 class Int8Linear(nn.Module):
     """Rounding loses little once no channel stands out. So inputs are centred and evened out as a
     `sample` (T, inputs) suggests, and each block of channels is rotated; the weights make up for
@@ -49,9 +82,8 @@ class Int8Linear(nn.Module):
         self._evening = ((size + 1e-6) / (spread + 0.3 * spread.median() + 1e-6)).sqrt()
         self._shift = -centre * self._evening
         self._bias = weight @ centre + (0 if bias is None else bias)
-        block = min(_BLOCK, len(centre) & -len(centre))
-        self._block, self._rotation = block, _hadamard(block)
-        weight = self._rotated(weight / self._evening)
+        self._rotation = _hadamard(min(_BLOCK, len(centre) & -len(centre)))
+        weight = _rotated(weight / self._evening, self._rotation)
         scales = weight.abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
         whole = (weight / scales[:, None]).round().to(torch.int8)
         with warnings.catch_warnings():
@@ -59,23 +91,22 @@ class Int8Linear(nn.Module):
             zeros = torch.zeros(len(whole), dtype=torch.long)
             rounded = torch._make_per_channel_quantized_tensor(whole, scales.double(), zeros, 0)
         self._packed = torch.ops.quantized.linear_prepack(rounded, self._bias)
-        # `op` spares each call a search of its arguments, in Python.
-        self._product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.op
-        self._lone_product = torch.ops.quantized.linear_dynamic.op
+        self._amx = _AmxProduct(whole, scales, self._bias, self._rotation) if has_amx() else None
 
-    def _rotated(self, x: Tensor) -> Tensor:
-        return x.reshape(-1, self._block).mm(self._rotation).view(x.shape)
+    def _fbgemm(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        x = _rotated(x, self._rotation)
+        scale = x.abs().amax(-1, True).clamp_(min=1e-12)
+        product = fbgemm("linear_with_input_q_dq_qweight_dq_output_fp32")
+        return product(x.div_(scale), 1 / 127, 128, self._packed), scale
 
     def forward(self, x: Tensor) -> Tensor:
         lone = x.shape[:-1] == (1,)  # a decoder's only row
         if lone and self._unrounded:
             return self._unrounded(x)
-        x = self._rotated(torch.addcmul(self._shift, x, self._evening))
+        x = torch.addcmul(self._shift, x, self._evening)
         if lone:  # the kernel can find its scale itself
-            y: Tensor = self._lone_product(x, self._packed)
-            return y
-        scale = x.abs().amax(-1, True).clamp_(min=1e-12)
-        y = self._product(x.div_(scale), 1 / 127, 128, self._packed)
+            return fbgemm("linear_dynamic")(_rotated(x, self._rotation), self._packed)
+        y, scale = (self._amx or self._fbgemm)(x)
         return torch.lerp(self._bias, y, scale, out=y)  # scales all but the bias
 
 

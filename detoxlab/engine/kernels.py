@@ -1,7 +1,8 @@
 """Faster equivalents for the layers of stock models."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import torch
@@ -20,19 +21,22 @@ class PackedLinear(nn.Module):
     """A frozen linear layer whose weight is laid out for the CPU once, not on every call.
 
     The gain is largest for the few rows of a decoding step. A single row waits only for memory,
-    which is read fastest in GPT-2's own layout, so a weight in that is also kept as it is.
+    which is read fastest input by input. With `lone_rows`, the first one gets a copy laid out so.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, lone_rows: bool = False) -> None:
         super().__init__()
         self._packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 128)
         self._bias = None if bias is None else bias.detach()
-        by_input = bias is not None and weight.stride(0) == 1 and weight.dtype == torch.float32
-        self._by_input = weight.detach().t() if by_input else None
+        self._plain = weight.detach() if lone_rows and weight.dtype == torch.float32 else None
+        self._copied = False
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.shape[:-1] == (1,) and self._by_input is not None and self._bias is not None:
-            return torch.addmm(self._bias, x, self._by_input)
+        if self._plain is not None and x.shape[:-1] == (1,):
+            if not self._copied:  # even in that layout, since a mapped file is seldom aligned
+                self._plain = self._plain.t().clone(memory_format=torch.contiguous_format).t()
+                self._copied = True
+            return nn.functional.linear(x, self._plain, self._bias)
         return _product(x.to(self._packed.dtype), self._packed, self._bias)
 
 
@@ -43,8 +47,7 @@ class HalfStoredLinear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self._packed = torch.ops.quantized.linear_prepack_fp16(weight.detach(), bias)
-        # `op` spares each call a search of its arguments, in Python.
-        self._product = torch.ops.quantized.linear_dynamic_fp16.op
+        self._product = fbgemm("linear_dynamic_fp16")
 
     @staticmethod
     def holds(weight: Tensor) -> bool:
@@ -54,8 +57,7 @@ class HalfStoredLinear(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self._product(x, self._packed)
-        return y
+        return self._product(x, self._packed)
 
 
 class _CpuProduct(torch.autograd.Function):
@@ -108,6 +110,24 @@ def has_fbgemm() -> bool:
     return torch.backends.quantized.engine in ("x86", "fbgemm")
 
 
+def has_amx() -> bool:
+    return bool(torch.cpu._is_amx_tile_supported() and torch.cpu._init_amx())
+
+
+@cache
+def fbgemm(name: str) -> Callable[..., Tensor]:
+    """One of torch's quantised products, called without a search of its arguments for
+    `__torch_function__`: a packed weight answers that with a C++ exception, which is slow."""
+    product = getattr(torch.ops.quantized, name).op
+
+    def call(*arguments: object) -> Tensor:
+        with torch._C.DisableTorchFunction():
+            y: Tensor = product(*arguments)
+        return y
+
+    return call
+
+
 class _Gelu(nn.GELU):
     """On a CPU, torch's tanh takes twice as long as the same function spelled with a sigmoid."""
 
@@ -148,6 +168,7 @@ def freeze(model: nn.Module, model_type: str) -> None:
         native = (torch.float32, pick_dtype(first.device))
         for parent, name, layer, weight in linear_layers(model):
             if weight.dtype in native:
-                halved = has_fbgemm() and HalfStoredLinear.holds(weight)
-                kind = HalfStoredLinear if halved else PackedLinear
-                setattr(parent, name, kind(weight, layer.bias))
+                if has_fbgemm() and HalfStoredLinear.holds(weight):
+                    setattr(parent, name, HalfStoredLinear(weight, layer.bias))
+                else:  # GPT-2 is small enough to hold twice
+                    setattr(parent, name, PackedLinear(weight, layer.bias, model_type == "gpt2"))

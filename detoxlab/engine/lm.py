@@ -18,7 +18,7 @@ from detoxlab.engine.attention import Grid
 from detoxlab.engine.decoder import MODEL_TYPES, Decoder
 from detoxlab.engine.forest import Forest, Tokens
 from detoxlab.engine.int8 import round_layers
-from detoxlab.engine.kernels import Float32Head, freeze, fuse_activations
+from detoxlab.engine.kernels import Float32Head, freeze, fuse_activations, has_amx
 from detoxlab.engine.template import ChatTemplate, with_control
 from detoxlab.engine.vocabulary import token_bytes, without_added_space
 from detoxlab.errors import NotFinite, UserError
@@ -100,6 +100,10 @@ class LanguageModel(nn.Module):
         if int8:
             round_layers(self, config, self.tokenizer, read)
         freeze(self, config.model_type)
+        if self.decoder:
+            self.decoder.bind_layers()
+            if int8 and has_amx():
+                self.decoder.attention_dtype = torch.bfloat16
 
     @property
     def control(self) -> list[int]:
@@ -208,7 +212,9 @@ class LanguageModel(nn.Module):
         """Gathers what each pass gives the output layer, (len(keep), width)."""
         seen: list[Tensor] = []
         head = self.model.get_output_embeddings()
-        with head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0])):
+        with head.register_forward_pre_hook(
+            lambda _, inputs: seen.append(inputs[0].flatten(0, -2))
+        ):
             yield seen
 
     def forward(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
@@ -232,8 +238,8 @@ class LanguageModel(nn.Module):
         with without_cudnn_attention(), torch.autocast(tokens.device.type, enabled=False):
             with torch.inference_mode() if tokens.is_cpu else nullcontext():
                 hidden = self.decoder(tokens, positions, grid, keep)
-            logits: Tensor = self.model.lm_head(hidden[None])
-        return logits[0]
+            logits: Tensor = self.model.lm_head(hidden)
+        return logits
 
     def _stock(self, tokens: Tensor, positions: Tensor, grid: Grid, keep: Tensor) -> Tensor:
         device, dtype = tokens.device.type, self.model.dtype
