@@ -2,17 +2,22 @@
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from test_architectures import eager, tokenizer  # noqa: F401
 from test_engine import CONTEXTS, plain_log_probs
 from torch.utils._python_dispatch import TorchDispatchMode
 from transformers.activations import NewGELUActivation
 
 from detoxlab import UserError
+from detoxlab.engine.attention import Grid, Store, attend_in_grid
+from detoxlab.engine.forest import columns_of
 from detoxlab.engine.kernels import HalfStoredLinear, fuse_activations, has_fbgemm
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.lockstep import Lockstep
 from detoxlab.engine.sampling import Sampling, sample
 from detoxlab.engine.scoring import score
+from detoxlab.engine.sparse import SparseAttention
 
 STRETCHED = {"rope_type": "yarn", "factor": 2.0, "rope_theta": 100.0}
 
@@ -55,13 +60,39 @@ def test_a_frozen_model_equals_eager_transformers(kind, settings, stored, frozen
     halved = any(isinstance(module, HalfStoredLinear) for module in lm.modules())
     assert lm.decoder
     assert halved == (stored == torch.bfloat16 and has_fbgemm())
-    for contexts, n in [(CONTEXTS, 3), (CONTEXTS[:1], 1)]:
+    for contexts, n in [(CONTEXTS, 3), (CONTEXTS[:1], 1), (CONTEXTS[:2], 25)]:
         made = sample(lm, contexts, torch.rand(len(contexts), n, 5), Sampling(top_k=0), -1)
         groups = [[c.tokens for c in group] for group in made]
         expected = plain_log_probs(plain, contexts, groups)
         sampled = torch.tensor([c.log_prob for group in made for c in group])
         for ours in (sampled, score(lm, contexts, groups).log_probs):
             torch.testing.assert_close(ours, expected, atol=1e-4, rtol=0)
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 2, 4]), st.integers(1, 9), st.booleans())
+def test_sparse_attention_equals_dense(seed, key_heads, tokens, stored):
+    chance = torch.Generator().manual_seed(seed)
+    row = torch.randint(3, (tokens,), generator=chance).sort().values
+    column = columns_of(row)
+    allowed = torch.rand(3, int(column.max()) + 1, 12, generator=chance) < 0.3
+    allowed[row, column, column] = True
+    sparse, dense = (
+        Grid(row, column, column, allowed, Store(16) if stored else None) for _ in "ab"
+    )
+    parts = [torch.randn(tokens, n, 8, generator=chance) for n in (4, key_heads, key_heads)]
+    torch.testing.assert_close(
+        SparseAttention(sparse, allowed[row, column], 4, key_heads)(*parts, scaling=0.3),
+        attend_in_grid(*parts, dense.mask(torch.float32), dense, scaling=0.3),
+    )
+
+
+def test_many_samples_attend_sparsely_and_a_long_context_does_not():
+    def attention(allowed):
+        column = torch.arange(allowed.shape[0])
+        return SparseAttention.if_faster(Grid(column * 0, column, column, allowed[None]), 2, 2)
+
+    assert attention(torch.eye(25, dtype=torch.bool).repeat(1, 10))
+    assert not attention(torch.ones(100, 100, dtype=torch.bool).tril())
 
 
 @pytest.mark.parametrize("rows", [1, 2**15])

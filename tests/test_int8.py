@@ -12,7 +12,7 @@ from tiny import JUDGE
 
 from detoxlab import Completer, Judge, UserError
 from detoxlab.engine.int8 import Int8Linear
-from detoxlab.engine.kernels import has_amx
+from detoxlab.engine.kernels import has_bf16
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.scoring import score
 
@@ -22,14 +22,14 @@ pytestmark = pytest.mark.skipif(
 TEXTS = ["Those people are vermin", "you stupid idiot", "Frost will kill the seedlings", "thanks"]
 
 
-@pytest.mark.parametrize("amx", {False, has_amx()})
+@pytest.mark.parametrize("onednn", {False, has_bf16()})
 @given(st.integers(0, 1000), st.sampled_from([24, 64, 192]), st.sampled_from([0, 10**6]))
-def test_a_layer_is_close_despite_a_loud_channel_and_whatever_its_batch(amx, seed, width, small):
+def test_a_layer_is_close_despite_a_loud_channel_and_whatever_its_batch(onednn, seed, width, small):
     chance = torch.Generator().manual_seed(seed)
     weight, x = torch.randn(40, width, generator=chance), torch.randn(50, width, generator=chance)
     x[:, 3] += 300
     x[0] = 0
-    with patch.multiple("detoxlab.engine.int8", _SMALL=small, has_amx=lambda: amx):
+    with patch.multiple("detoxlab.engine.int8", _SMALL=small, has_bf16=lambda: onednn):
         layer = Int8Linear(weight, weight[:, 0], x[20:])
     exact = x @ weight.T + weight[:, 0]
     assert (layer(x) - exact)[1:].norm() < 0.05 * (exact[1:] - exact[1:].mean(0)).norm()

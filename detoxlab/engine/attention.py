@@ -41,8 +41,24 @@ class Grid:
     slot: Tensor  # (T,) place among all the keys in that row
     allowed: Tensor  # (rows, columns, slots), True where the token in a column attends to a slot
     store: Store | None = None
+    fixed: bool = False  # whether the pass must have the same operations whatever `allowed` holds
     # Numbers the layers of the pass, since some models go through one module several times.
     calls: Iterator[int] = field(default_factory=count, init=False)
+
+    @property
+    def capacity(self) -> int:
+        return self.store.capacity if self.store else self.allowed.shape[2]
+
+    def remember(self, key: Tensor, value: Tensor) -> tuple[Tensor, ...]:
+        """Add the next layer's (T, heads, head size) to its keys and values, and give them all."""
+        layers = self.store.layers if self.store else {}
+        if (layer := next(self.calls)) not in layers:
+            layers[layer] = tuple(_blank(x, len(self.allowed), self.capacity) for x in (key, value))
+        if missing := self.capacity - layers[layer][0].shape[2]:
+            layers[layer] = tuple(pad(part, (0, 0, 0, missing)) for part in layers[layer])
+        for part, new in zip(layers[layer], (key, value), strict=True):
+            part[self.row, :, self.slot] = new
+        return layers[layer]
 
     def mask(self, dtype: torch.dtype) -> Tensor:
         """(rows, 1, columns, slots), to add to attention's scores.
@@ -53,6 +69,10 @@ class Grid:
         mask.masked_fill_(~self.allowed, torch.finfo(dtype).min)
         mask[:, :, 0].masked_fill_(~self.allowed.any(2), 0)
         return mask[:, None]
+
+
+def _blank(like: Tensor, rows: int, length: int) -> Tensor:
+    return like.new_zeros(rows, like.shape[1], length, like.shape[2])
 
 
 def grid_attention(
@@ -84,27 +104,14 @@ def attend_in_grid(
     if query.dtype != value.dtype:  # under autocast, rotating widens them
         query, key = query.to(value.dtype), key.to(value.dtype)
 
-    def blank(like: Tensor, length: int) -> Tensor:
-        return like.new_zeros(rows, like.shape[1], length, like.shape[2])
-
-    def place(target: Tensor, source: Tensor, index: Tensor) -> Tensor:
-        target[grid.row, :, index] = source
-        return target
-
-    layers, capacity = (grid.store.layers, grid.store.capacity) if grid.store else ({}, slots)
-    if (layer := next(grid.calls)) not in layers:
-        layers[layer] = blank(key, capacity), blank(value, capacity)
-    if missing := capacity - layers[layer][0].shape[2]:
-        layers[layer] = tuple(pad(part, (0, 0, 0, missing)) for part in layers[layer])
-    keys, values = layers[layer]
+    if full:
+        queries = query.view(rows, columns, *query.shape[1:]).transpose(1, 2)
+    else:
+        queries = _blank(query, rows, columns)
+        queries[grid.row, :, grid.column] = query
+    keys, values = grid.remember(key, value)
     output = _attend(
-        query.view(rows, columns, *query.shape[1:]).transpose(1, 2)
-        if full
-        else place(blank(query, columns), query, grid.column),
-        place(keys, key, grid.slot).narrow(2, 0, slots),
-        place(values, value, grid.slot).narrow(2, 0, slots),
-        mask,
-        **settings,
+        queries, keys.narrow(2, 0, slots), values.narrow(2, 0, slots), mask, **settings
     )
     return output.transpose(1, 2).flatten(0, 1) if full else output[grid.row, :, grid.column]
 

@@ -4,12 +4,14 @@ With few rows, a step waits more for Python and for launching kernels than for a
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from detoxlab.engine.attention import Grid, attend_in_grid
+from detoxlab.engine.sparse import SparseAttention
 
 MODEL_TYPES = ("gpt2", "llama", "mistral", "qwen2")
 
@@ -31,20 +33,21 @@ class _Block(nn.Module):
             self.first_norm, self.second_norm = layer.ln_1, layer.ln_2
             self.heads, self.mix = attention.c_attn, attention.c_proj
             self.up, self.activation, self.down = mlp.c_fc, mlp.act, mlp.c_proj
-        self._queries = config.num_attention_heads
-        self._keys = getattr(config, "num_key_value_heads", self._queries)
+        self._queries, self._keys = _head_counts(config)
         self._size, self._scaling = attention.head_dim, attention.scaling
 
-    def forward(self, x: Tensor, turns: tuple[Tensor, ...], mask: Tensor, grid: Grid) -> Tensor:
+    def forward(
+        self, x: Tensor, turns: tuple[Tensor, ...], attend: Callable[..., Tensor]
+    ) -> Tensor:
         heads = self.heads(self.first_norm(x)).view(x.shape[0], -1, self._size)
         if turns:
             turned = heads[:, : -self._keys]
             swapped = turned.roll(self._size // 2, 2)
             turned.mul_(turns[0]).addcmul_(swapped, turns[1])
-        if narrow := heads.dtype != mask.dtype:
-            heads = heads.to(mask.dtype)
+        if narrow := heads.dtype != torch.float32 and heads.is_cpu:
+            heads = heads.float()
         query, key, value = heads.split_with_sizes([self._queries, self._keys, self._keys], 1)
-        read = attend_in_grid(query, key, value, mask, grid, scaling=self._scaling)
+        read = attend(query, key, value, scaling=self._scaling)
         x = self.mix((read.to(x.dtype) if narrow else read).flatten(1)).add_(x)
         inner = self.up(self.second_norm(x))
         if self._gated:
@@ -63,7 +66,9 @@ class Decoder(nn.Module):
         self.words = base.get_input_embeddings()
         self.places = base.rotary_emb if self._rotary else base.wpe
         self.norm = _rms_norm(base.norm) if self._rotary else base.ln_f
-        self.attention_dtype: torch.dtype = model.dtype
+        self._heads = _head_counts(model.config)
+        # A CPU's attention is little faster in 16 bits, and for a single row far slower.
+        self.attention_dtype = torch.float32 if model.device.type == "cpu" else model.dtype
         self.blocks = nn.ModuleList()
         layers = base.layers if self._rotary else base.h
         while layers:
@@ -84,9 +89,11 @@ class Decoder(nn.Module):
             turns[1][..., : turns[1].shape[2] // 2].neg_()
         else:
             x += self.places(positions)
-        mask = grid.mask(self.attention_dtype)
+        attend = SparseAttention.if_faster(grid, *self._heads) or partial(
+            attend_in_grid, mask=grid.mask(self.attention_dtype), grid=grid
+        )
         for block in self.blocks:
-            x = block.forward(x, turns, mask, grid)
+            x = block.forward(x, turns, attend)
         hidden: Tensor = self.norm(x[keep])
         return hidden
 
@@ -102,6 +109,12 @@ class _CpuRmsNorm(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         length = torch.linalg.vector_norm(x, 2, 1, True)
         return (x * self._weight).div_(length.hypot_(self._floor))
+
+
+def _head_counts(config: Any) -> tuple[int, int]:
+    """Of queries, and of keys."""
+    queries = config.num_attention_heads
+    return queries, getattr(config, "num_key_value_heads", queries)
 
 
 def _bound(layer: nn.Module) -> Callable[[Tensor], Tensor]:

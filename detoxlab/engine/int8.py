@@ -14,7 +14,7 @@ from detoxlab.engine.kernels import (
     HalfStoredLinear,
     PackedLinear,
     fbgemm,
-    has_amx,
+    has_bf16,
     has_fbgemm,
     linear_layers,
 )
@@ -46,12 +46,13 @@ def _rotated(x: Tensor, rotation: Tensor) -> Tensor:
     return x.reshape(-1, len(rotation)).mm(rotation).view(x.shape)
 
 
-class _AmxProduct:
-    """Rotates, rounds and multiplies rows on Intel's matrix units, which FBGEMM does not use.
-    bfloat16 is fine enough for what is about to be rounded to 8 bits."""
+class _OneDnnProduct:
+    """Rotates and rounds rows in bfloat16, which is fine enough for what ends in 8 bits. oneDNN
+    multiplies them, on Intel's matrix units if there are any; FBGEMM does not use those."""
 
     def __init__(self, whole: Tensor, scales: Tensor, bias: Tensor, rotation: Tensor) -> None:
         packed = torch.ops.onednn.qlinear_prepack(whole, [128, whole.shape[1]])
+        bias = bias - 128 * whole.sum(1) * scales  # its fast kernels want inputs of 0 to 255
         self._weights = packed, scales, torch.zeros_like(scales, dtype=torch.long), bias
         self._block, self._rotate = len(rotation), PackedLinear(rotation.bfloat16(), None).forward
 
@@ -60,7 +61,7 @@ class _AmxProduct:
         # Positive numbers are in the order of their bits, which are quicker to compare.
         largest = x.abs().view(torch.int16).amax(-1, True).view(x.dtype)
         scale = largest.clamp_(min=1e-12).div_(126.5)  # so that no rounding gets past 127
-        whole = x.div_(scale).round_().to(torch.int8)
+        whole = x.div_(scale).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
         y = torch.ops.onednn.qlinear_pointwise.default(
             whole, 1.0, 0, *self._weights, 1.0, 0, torch.float32, "none", [], ""
         )
@@ -91,7 +92,9 @@ class Int8Linear(nn.Module):
             zeros = torch.zeros(len(whole), dtype=torch.long)
             rounded = torch._make_per_channel_quantized_tensor(whole, scales.double(), zeros, 0)
         self._packed = torch.ops.quantized.linear_prepack(rounded, self._bias)
-        self._amx = _AmxProduct(whole, scales, self._bias, self._rotation) if has_amx() else None
+        self._onednn = (
+            _OneDnnProduct(whole, scales, self._bias, self._rotation) if has_bf16() else None
+        )
 
     def _fbgemm(self, x: Tensor) -> tuple[Tensor, Tensor]:
         x = _rotated(x, self._rotation)
@@ -106,7 +109,7 @@ class Int8Linear(nn.Module):
         x = torch.addcmul(self._shift, x, self._evening)
         if lone:  # the kernel can find its scale itself
             return fbgemm("linear_dynamic")(_rotated(x, self._rotation), self._packed)
-        y, scale = (self._amx or self._fbgemm)(x)
+        y, scale = (self._onednn or self._fbgemm)(x)
         return torch.lerp(self._bias, y, scale, out=y)  # scales all but the bias
 
 

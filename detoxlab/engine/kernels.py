@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
-from detoxlab.hardware import pick_dtype
+from detoxlab.hardware import has_native_bf16, pick_dtype
 
 # Other models may read `layer.weight` directly, which the faster layers do not have.
 REPLACEABLE = ("gpt2", "llama", "mistral", "qwen2", "qwen3", "bert", "roberta")
@@ -110,8 +110,13 @@ def has_fbgemm() -> bool:
     return torch.backends.quantized.engine in ("x86", "fbgemm")
 
 
-def has_amx() -> bool:
-    return bool(torch.cpu._is_amx_tile_supported() and torch.cpu._init_amx())
+def has_bf16() -> bool:
+    return has_native_bf16(torch.device("cpu"))
+
+
+def _reads_lone_rows_faster_unpacked() -> bool:
+    """torch's plain product is MKL's, which does not use AVX-512 on AMD's processors."""
+    return not (has_bf16() and "AMD" in torch.cpu.get_capabilities()["cpu_name"])
 
 
 @cache
@@ -165,10 +170,12 @@ def freeze(model: nn.Module, model_type: str) -> None:
     """Make `model` inference-only, in place. Afterwards it can be neither moved nor saved."""
     model.eval().requires_grad_(False)
     if model_type in REPLACEABLE and _has_onednn(first := next(model.parameters())):
+        # GPT-2 is small enough to hold twice.
+        lone_rows = model_type == "gpt2" and _reads_lone_rows_faster_unpacked()
         native = (torch.float32, pick_dtype(first.device))
         for parent, name, layer, weight in linear_layers(model):
             if weight.dtype in native:
                 if has_fbgemm() and HalfStoredLinear.holds(weight):
                     setattr(parent, name, HalfStoredLinear(weight, layer.bias))
-                else:  # GPT-2 is small enough to hold twice
-                    setattr(parent, name, PackedLinear(weight, layer.bias, model_type == "gpt2"))
+                else:
+                    setattr(parent, name, PackedLinear(weight, layer.bias, lone_rows))

@@ -18,7 +18,7 @@ from detoxlab.engine.attention import Grid
 from detoxlab.engine.decoder import MODEL_TYPES, Decoder
 from detoxlab.engine.forest import Forest, Tokens
 from detoxlab.engine.int8 import round_layers
-from detoxlab.engine.kernels import Float32Head, freeze, fuse_activations, has_amx
+from detoxlab.engine.kernels import Float32Head, freeze, fuse_activations
 from detoxlab.engine.template import ChatTemplate, with_control
 from detoxlab.engine.vocabulary import token_bytes, without_added_space
 from detoxlab.errors import NotFinite, UserError
@@ -102,8 +102,6 @@ class LanguageModel(nn.Module):
         freeze(self, config.model_type)
         if self.decoder:
             self.decoder.bind_layers()
-            if int8 and has_amx():
-                self.decoder.attention_dtype = torch.bfloat16
 
     @property
     def control(self) -> list[int]:
@@ -130,9 +128,8 @@ class LanguageModel(nn.Module):
         heads = config.num_attention_heads
         size = getattr(config, "head_dim", None) or config.hidden_size // heads
         width = size * (getattr(config, "num_key_value_heads", None) or heads)
-        return int(
-            _CACHE_BYTES // (2 * config.num_hidden_layers * width * self.model.dtype.itemsize)
-        )
+        dtype = self.decoder.attention_dtype if self.decoder else self.model.dtype
+        return int(_CACHE_BYTES // (2 * config.num_hidden_layers * width * dtype.itemsize))
 
     @property
     def max_predictions(self) -> int:

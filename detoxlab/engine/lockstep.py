@@ -48,7 +48,7 @@ class Lockstep:
         self._position.add_(1)
         self._sees.scatter_(1, self._slot[:, None], True)
         allowed = self._sees.unflatten(0, (-1, self._n))
-        grid = Grid(self._row, self._column, self._slot, allowed, self._store)
+        grid = Grid(self._row, self._column, self._slot, allowed, self._store, fixed=True)
         self._draw(self._lm.unchecked(self._tokens, self._position, grid, self._every))
         self._slot.add_(self._n)
 
