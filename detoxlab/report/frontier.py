@@ -13,6 +13,7 @@ from detoxlab.report.entries import Entry, knob_value
 from detoxlab.report.pictures import COLOURS, literal, panels_of
 from detoxlab.report.tradeoffs import Curve, axes, curves
 
+_COLOURS = [*COLOURS, "navy", "darkgoldenrod", "teal", "magenta", "darkolivegreen", "indigo"]
 _MARKERS = "os^DvPXh"
 _BESIDE = [(x * far, y * far) for far in (1, 2) for x in (1, -1, 0) for y in (1, -1, 0) if x or y]
 _LEGEND_CHARACTERS = 110
@@ -73,7 +74,7 @@ def _style(number: int, line: Curve) -> dict[str, Any]:
     style = {"marker": _MARKERS[number % len(_MARKERS)], "ms": 5, "ls": "-" if line.knob else ""}
     if line.entries[0].untreated:
         return style | {"color": "k", "ms": 7, "fillstyle": "none", "zorder": 3}
-    return style | {"color": COLOURS[number % len(COLOURS)]}
+    return style | {"color": _COLOURS[number % len(_COLOURS)]}
 
 
 def _draw(
