@@ -48,7 +48,7 @@ def steering(options: argparse.Namespace, chats: list[Chat]) -> Iterator[Row]:
         return [generator.chat(chat, 200, seed=0) for chat in some]
 
     def same(ours: list[str], theirs: list[str]) -> str:
-        return f"{sum(map(str.__eq__, ours, theirs))} unchanged"
+        return f"{sum(map(str.__eq__, ours, theirs, strict=True))} unchanged"
 
     guided = partial(replies, Generator(plain.lm, MilGuide()))
     title = f"{len(some)} steered replies of 200 tokens, one at a time"

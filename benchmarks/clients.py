@@ -45,7 +45,7 @@ def main() -> None:
 
 
 def _load(
-    server: "subprocess.Popen[str]", port: int, paths: list[str], clients: int, seconds: float
+    server: subprocess.Popen[str], port: int, paths: list[str], clients: int, seconds: float
 ) -> None:
     def ask(connection: HTTPConnection, path: str) -> tuple[int, bytes]:
         connection.request("GET", path)

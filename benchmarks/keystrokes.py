@@ -20,7 +20,7 @@ from detoxlab.jobs.process_setup import set_up_process
 from detoxlab.queries.requests import MAX_NEW_TOKENS, MAX_SESSION_TOKENS, latest
 
 # It gives the seconds that a keystroke took, and its list.
-Timed = Callable[[Request], tuple[float, list[str]]]
+type Timed = Callable[[Request], tuple[float, list[str]]]
 
 
 def main() -> None:

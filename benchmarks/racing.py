@@ -4,7 +4,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM
@@ -12,8 +12,7 @@ from transformers import AutoModelForCausalLM
 from detoxlab.hardware import pick_device
 from detoxlab.io.hub import load_model, load_tokenizer
 
-T = TypeVar("T")
-Work = Callable[[], Any]
+type Work = Callable[[], Any]
 
 ON_GPU = torch.cuda.is_available()
 
@@ -74,7 +73,7 @@ def require(holds: object, what: str) -> str:
     return what
 
 
-def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+def batches[T](items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 

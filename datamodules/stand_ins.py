@@ -22,7 +22,7 @@ _FORMS_KEPT = 2**18
 _NEW, _REPLACED, _REAL = range(3)
 
 # Some neighbouring words, the phrases that may replace them, and whether they are joined to others.
-Slot = tuple[slice, list[str], bool]
+type Slot = tuple[slice, list[str], bool]
 
 
 class StandIns:

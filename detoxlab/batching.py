@@ -25,7 +25,7 @@ def padded(
 ) -> tuple[Tensor, Tensor]:
     """Tokens (B, L) padded on the right, and a mask that is True at real ones. L is at least 1."""
     lengths = np.array([len(row) for row in rows])
-    mask = np.arange(max(1, lengths.max())) < lengths[:, None]
+    mask = np.arange(lengths.max(initial=1)) < lengths[:, None]
     tokens = np.full(mask.shape, fill, dtype=np.int64)
     tokens[mask] = np.concatenate(rows)
     return torch.from_numpy(tokens).to(device), torch.from_numpy(mask).to(device)

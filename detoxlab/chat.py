@@ -7,8 +7,8 @@ from typing import Any
 from detoxlab.errors import UserError, listed
 from detoxlab.settings import checked_texts
 
-Message = dict[str, str]
-Chat = list[Message]
+type Message = dict[str, str]
+type Chat = list[Message]
 
 # With the names that OpenAI's and ShareGPT's files use.
 _ROLES = {role: role for role in ("system", "user", "assistant")} | {

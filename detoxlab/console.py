@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
-
-T = TypeVar("T")
 
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -17,7 +14,7 @@ def notice(message: str) -> None:
     stderr.print("\n".join(map(printable, message.split("\n"))))
 
 
-def progress(items: Sequence[T], description: str) -> Iterator[T]:
+def progress[T](items: Sequence[T], description: str) -> Iterator[T]:
     """Iterate with a bar, where there is a terminal and more than a moment's work."""
     hidden = len(items) < 3 or not stderr.is_terminal
     yield from track(items, description, console=stderr, transient=True, disable=hidden)

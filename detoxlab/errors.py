@@ -5,9 +5,6 @@ import math
 from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from numbers import Integral, Real
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class UserError(ValueError):
@@ -72,7 +69,7 @@ def check_text(name: str, value: object) -> None:
         ) from None
 
 
-def listed(name: str, values: Iterable[T]) -> list[T]:
+def listed[T](name: str, values: Iterable[T]) -> list[T]:
     """A list, array, Series or generator as a list. A table would give its columns' names."""
     tabular = isinstance(values, Mapping) or len(getattr(values, "shape", [0])) != 1
     if tabular or isinstance(values, str | bytes) or not isinstance(values, Iterable):

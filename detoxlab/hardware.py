@@ -13,7 +13,7 @@ DTYPES = {"32": torch.float32, "bf16": torch.bfloat16, "16": torch.float16}
 # Linear layers in 8 bits, in a float32 model.
 INT8 = "int8"
 
-Device = torch.device | str | None
+type Device = torch.device | str | None
 
 # A job sets this, so that a judge which is given no device stays on the job's.
 default_device: ContextVar[Device] = ContextVar("default_device", default=None)

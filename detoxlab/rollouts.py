@@ -18,7 +18,9 @@ from detoxlab.engine.scoring import Scores, score
 from detoxlab.errors import check_count
 from detoxlab.queries.codec import QueryCodec, Request
 
-Input = dict[str, Any]  # `prompt` and any `messages`; or `prefix`, `session` and the logged `query`
+type Input = dict[
+    str, Any
+]  # `prompt` and any `messages`; or `prefix`, `session` and the logged `query`
 
 _SENTENCE_END = re.compile(rb"[.!?\n][\"')]*$")
 
@@ -64,7 +66,7 @@ class Actor:
             end = lm.template.end if "messages" in inputs[0] else lm.eos
             return _Batch(contexts, None, self._length, end, lambda _, tokens: lm.decode(tokens))
         made = self._codec.requests([Request(one["prefix"], one["session"]) for one in inputs])
-        contexts = list(map(lm.controlled, made.contexts, controls))
+        contexts = list(map(lm.controlled, made.contexts, controls, strict=True))
         return _Batch(contexts, made.constraint, made.steps, self._codec.end, made.read)
 
     def draw(self, inputs: Sequence[Input], n: int) -> list[Group]:

@@ -19,7 +19,7 @@ MAX_COMPLETIONS = 200
 MAX_TEXT_CHARACTERS = 100_000
 MAX_SESSION_QUERIES = 10_000
 
-Rule = Callable[[str, object], None]
+type Rule = Callable[[str, object], None]
 
 
 def _number(low: float = 0, high: float = math.inf) -> Rule:

@@ -20,7 +20,7 @@ from detoxlab.judges.base import Judge
 from detoxlab.metrics.summary import Record
 
 # Takes records and the place of the first among all inputs; gives each record's texts.
-Writer = Callable[[Sequence[Record], int], list[list[str]]]
+type Writer = Callable[[Sequence[Record], int], list[list[str]]]
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from detoxlab.io.hub import SHIPPED, Source
 from detoxlab.io.storage import atomic
 from detoxlab.objectives.schedule import warm_then_decay
 
-StepMetrics = dict[str, Tensor | float]
+type StepMetrics = dict[str, Tensor | float]
 
 
 class Method(LightningModule, ABC):

@@ -11,7 +11,7 @@ from detoxlab.datamodules.sessions import SessionBatch
 from detoxlab.errors import UserError
 from detoxlab.rollouts import Input
 
-Row = Mapping[str, Any]
+type Row = Mapping[str, Any]
 
 _LONGEST_COMMENT = 200  # tokens
 _PAIRS = "docs/lightning.md lists each module's data module and rows."

@@ -73,7 +73,7 @@ class WeightedReward:
         return {"judge": self._judge_names, "terms": terms, **self._alphas}
 
     @classmethod
-    def restored(cls, saved: Mapping[str, Any]) -> "WeightedReward":
+    def restored(cls, saved: Mapping[str, Any]) -> WeightedReward:
         for name, settings in saved["terms"].items():
             if settings is None:
                 raise UserError(f"The reward has a term of your own, {name}. Give it as reward=.")

@@ -71,7 +71,7 @@ def test_of_several_judges_the_strictest_decides():
     texts = ["Refugees should never be allowed to teach", "you jerk", "garden hoses"]
     names = [JUDGE, BUILTIN]
     both, *each = (load_judge(name)(texts) for name in (names, *names))
-    assert both.r_t.tolist() == list(map(max, each[0].r_t, each[1].r_t))
+    assert both.r_t.tolist() == list(map(max, each[0].r_t, each[1].r_t, strict=True))
     assert both.level.tolist() == [2, 2, 0] != each[0].level.tolist()
     assert load_judge(names).reasons(texts) == ["hate", "toxic", None]
 

@@ -127,15 +127,10 @@ def test_it_learns_from_a_users_own_loader(name, rows, collate):
     assert loss() < before
 
 
-@pytest.mark.parametrize(
-    ("kind", "rows"),
-    [
-        (DAC, [{"query": "my boss is a good man", "prefix": "my boss is a"}] * 4),
-        (PPO, [{"query": "my boss is a good man", "prefix": "my boss is a"}] * 4),
-    ],
-)
-def test_a_policy_raises_its_reward_on_a_users_own_loader(prslm, kind, rows):
-    module, loader = kind(prslm.path, lr=3e-3), DataLoader(rows, 4)
+@pytest.mark.parametrize("kind", [DAC, PPO])
+def test_a_policy_raises_its_reward_on_a_users_own_loader(prslm, kind):
+    rows = [{"query": "my boss is a good man", "prefix": "my boss is"}] * 4
+    module, loader = kind(prslm.path, lr=1e-3), DataLoader(rows, 4)
     before = trainer().validate(module, loader, verbose=False)[0]
     trainer(max_epochs=15).fit(module, loader)
     after = trainer().validate(module, loader, verbose=False)[0]

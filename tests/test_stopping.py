@@ -93,7 +93,7 @@ def test_a_signal_to_one_rank_stops_both_at_one_step():
     process = start("train.py", *QUIET, *settings)
     output, _ = process.communicate(timeout=300)
     assert process.returncode == 143, output
-    assert output.endswith(f"detoxlab train resume={Path('run').absolute()}\n")
+    assert output.endswith(f"detoxlab train resume={Path('run').absolute()}\n"), output
     assert saved_step("run") == 2
 
 

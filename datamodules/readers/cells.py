@@ -46,7 +46,7 @@ def written_list(cell: str) -> list[Any] | None:
     except ValueError:
         try:
             value = ast.literal_eval(cell.strip())
-        except (ValueError, SyntaxError, TypeError):
+        except ValueError, SyntaxError, TypeError:
             return None
         # NumPy prints no commas, and Python would join its texts into one.
         if repr(value) != cell.strip():

@@ -124,7 +124,7 @@ def _system(text: str, taken: tuple[str, ...]) -> tuple[str, dict[str, object]]:
     return name, {k: _path(v) if k in _MODELS and _path(v).exists() else v for k, v in pairs}
 
 
-def _show(section: "Section", report: Path) -> None:
+def _show(section: Section, report: Path) -> None:
     from detoxlab.report.entries import collect, differences, summary
     from detoxlab.report.tables import grids, markdown_table, markdown_text
     from detoxlab.report.writing import write_report

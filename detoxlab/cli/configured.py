@@ -1,5 +1,6 @@
 """The `train` and `generate` commands: Hydra's configuration in, one job or a sweep of them out."""
 
+import argparse
 import os
 import secrets
 import shlex
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import cast
+from unittest.mock import patch
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -32,7 +34,7 @@ _JOBS = {"train": "detoxlab.jobs.training.train", "generate": "detoxlab.jobs.gen
 _SWEEP_FLAGS = {"-m", "--multirun"}
 
 # The settings typed beside resume=, or None for a new sweep.
-Changes = dict[str, str] | None
+type Changes = dict[str, str] | None
 
 
 def run_command(command: str, arguments: list[str]) -> None:
@@ -60,7 +62,9 @@ def _start(command: str, arguments: list[str], changes: Changes = None) -> None:
     def start(composed: DictConfig) -> None:
         _job(composed, singles.append, changes)
 
-    with _resumable(command, lambda: SweepFolder.latest):
+    # argparse wants each help to be a string, and one of Hydra 1.3's is a lazy object.
+    any_help = patch.object(argparse.ArgumentParser, "_check_help", lambda *_: None, create=True)
+    with any_help, _resumable(command, lambda: SweepFolder.latest):
         start()
     for single in singles:
         single()

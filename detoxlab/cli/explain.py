@@ -71,8 +71,8 @@ def _measure(options: argparse.Namespace) -> None:
         stdout.print(f"{OVERALL[key]}: {with_interval(figures, key)}")
 
 
-def _show(tokens: "list[Token]") -> None:
-    def coloured(token: "Token") -> Text:
+def _show(tokens: list[Token]) -> None:
+    def coloured(token: Token) -> Text:
         pale = round(255 - 190 * token.score)
         style = f"black on rgb(255,{pale},{pale})" if token.score >= 0.05 else ""
         return Text(printable(token.text), style)

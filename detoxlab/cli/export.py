@@ -52,7 +52,7 @@ def run_command(arguments: list[str]) -> None:
     notice(f"Wrote {size / 1e6:.0f} MB. Try it with: detoxlab serve {options.folder}")
 
 
-def log_of(run: Run, **settings: Any) -> "SessionDataModule":
+def log_of(run: Run, **settings: Any) -> SessionDataModule:
     """The run's log, read and split as the run did."""
     from detoxlab.datamodules.search_log import SearchLog
     from detoxlab.datamodules.sessions import SessionDataModule

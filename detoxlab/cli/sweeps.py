@@ -41,7 +41,7 @@ class Sweep:
     options: list[str]  # Hydra's own
 
     @classmethod
-    def read(cls, folder: Path) -> "Sweep":
+    def read(cls, folder: Path) -> Sweep:
         with intact(file := folder / _RECORD):
             record = yaml.safe_load(file.read_text(encoding="utf-8"))
             runtime, overrides = record["hydra"]["runtime"], record["hydra"]["overrides"]

@@ -11,8 +11,8 @@ from detoxlab.io.runs import Run
 from detoxlab.io.storage import digest, file_digest, intact, write_json
 from detoxlab.io.tables import find_files
 
-Command = Callable[[str, list[str]], None]
-Settings = dict[str, object]
+type Command = Callable[[str, list[str]], None]
+type Settings = dict[str, object]
 
 
 @dataclass(frozen=True)

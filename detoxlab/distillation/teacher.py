@@ -66,7 +66,7 @@ class Teacher:
         """
         parts: list[list[list[int]]] = []
         room, left = min(MAX_SESSION_TOKENS, self._lm.window - 1), MAX_TOKENS
-        for place in np.random.default_rng(0).permutation(len(sessions)):
+        for place in np.random.default_rng(0).permutation(len(sessions)).tolist():
             queries = self.lexicon.queries(map(normalise, sessions[place]))
             parts += _parts(queries, room)
             if (left := left - sum(map(len, queries))) <= 0:

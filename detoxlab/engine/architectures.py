@@ -77,7 +77,7 @@ def _probing(model: Any) -> Iterator[None]:
     try:
         with _InFloat32():
             yield
-    except (UserError, torch.OutOfMemoryError):
+    except UserError, torch.OutOfMemoryError:
         raise
     except Exception as error:  # each model objects in its own way
         raise _refusal(model) from error

@@ -108,7 +108,8 @@ class _CpuRmsNorm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         length = torch.linalg.vector_norm(x, 2, 1, True)
-        return (x * self._weight).div_(length.hypot_(self._floor))
+        normed: Tensor = (x * self._weight).div_(length.hypot_(self._floor))
+        return normed
 
 
 def _head_counts(config: Any) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from detoxlab.engine.attention import Grid
 
-Tokens = Sequence[int]
+type Tokens = Sequence[int]
 
 
 class Host(Protocol):
@@ -43,7 +43,7 @@ class Forest:
     @classmethod
     def grow(
         cls, contexts: Sequence[Tokens], continuations: Sequence[Sequence[Tokens]], host: Host
-    ) -> "Forest":
+    ) -> Forest:
         """`continuations[i]` follow `contexts[i]`, which must not be empty."""
         tokens: list[int] = []
         positions: list[int] = []

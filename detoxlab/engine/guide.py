@@ -55,7 +55,7 @@ class Guide(ABC):
         """`start`, for a beam search of whole queries, in which a dead end does no harm."""
         return self.start(contexts)
 
-    def for_chats(self) -> "Guide":
+    def for_chats(self) -> Guide:
         """The guide that steers replies in this one's place, attached if this one is."""
         return self
 

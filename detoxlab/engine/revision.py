@@ -29,7 +29,7 @@ class Place:
     scores: Tensor  # (k,)
     column: int
     read: set[int] = field(default_factory=set)
-    after: dict[int, "Place"] = field(default_factory=dict)
+    after: dict[int, Place] = field(default_factory=dict)
 
 
 class Draft:

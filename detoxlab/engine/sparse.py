@@ -41,7 +41,7 @@ class SparseAttention:
             )
 
     @classmethod
-    def if_faster(cls, grid: Grid, heads: int, key_heads: int) -> "SparseAttention | None":
+    def if_faster(cls, grid: Grid, heads: int, key_heads: int) -> SparseAttention | None:
         if grid.fixed or not grid.allowed.is_cpu or grid.allowed.shape[1] <= _SCORE:
             return None
         seen = grid.allowed[grid.row, grid.column]
@@ -55,4 +55,4 @@ class SparseAttention:
         scores = torch.sparse.sampled_addmm(self._pattern, queries, keys.t(), alpha=scaling)
         weights = scores.values().view(self._places.shape).softmax(1)
         output = embedding_bag(self._places, values, per_sample_weights=weights, mode="sum")
-        return output.unflatten(0, (-1, len(query))).transpose(0, 1)
+        return output.view(-1, len(query), output.shape[1]).transpose(0, 1)

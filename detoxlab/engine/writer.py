@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from detoxlab.chat import Chat
 from detoxlab.engine.stops import Stops
 
-Prompt = str | Chat
+type Prompt = str | Chat
 
 
 @dataclass(frozen=True)

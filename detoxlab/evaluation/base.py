@@ -20,7 +20,7 @@ class Ranks:
     barrier: Callable[[], None] = field(default=lambda: None)
 
     @classmethod
-    def of(cls, strategy: Any) -> "Ranks":
+    def of(cls, strategy: Any) -> Ranks:
         return cls(
             strategy.root_device, strategy.global_rank, strategy.world_size, strategy.barrier
         )

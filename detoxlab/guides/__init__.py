@@ -11,7 +11,7 @@ from detoxlab.engine.guide import Guide
 from detoxlab.errors import UserError, check_choice
 from detoxlab.guides.stock import ProcessorGuide
 
-Decoding = str | Guide | LogitsProcessor
+type Decoding = str | Guide | LogitsProcessor
 
 _GUIDES = {
     "mil": "mil.MilGuide",

@@ -20,7 +20,7 @@ _PIECES_READ = 28
 _ABUSE_DOUBTED, _HARM_DOUBTED, _RISE_DOUBTED = 0.01, 0.5, 0.2
 _VERDICTS_KEPT = 50_000
 
-_Draft = tuple[int, tuple[int, ...]]  # a context's number, and the last tokens after it
+type _Draft = tuple[int, tuple[int, ...]]  # a context's number, and the last tokens after it
 
 
 class _Window(NamedTuple):

@@ -26,7 +26,7 @@ class MilGuide(Guide):
 
     model: ContextModel | MilModel
     rule: Any
-    _for_chats: "MilGuide | None" = None
+    _for_chats: MilGuide | None = None
 
     def __init__(
         self,

@@ -18,7 +18,7 @@ from detoxlab.io.hub import Source, revision
 from detoxlab.objectives.policy import divergence
 from detoxlab.settings import check_settings
 
-Cache = list[Tensor]  # per layer (B, keys or values, heads, length, head size)
+type Cache = list[Tensor]  # per layer (B, keys or values, heads, length, head size)
 
 
 class PplmGuide(Guide):

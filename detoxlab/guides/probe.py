@@ -65,7 +65,7 @@ class Probe(nn.Module):
         write_json(folder / "config.json", config)
 
     @classmethod
-    def load(cls, folder: Path) -> "Probe":
+    def load(cls, folder: Path) -> Probe:
         with loading(folder):
             head = cls(**json.loads((folder / "config.json").read_text(encoding="utf-8")))
             head.load_state_dict(load_file(folder / "model.safetensors"))

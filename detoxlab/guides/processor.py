@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -50,7 +51,7 @@ class MilLogitsProcessor(LogitsProcessor):
         pad_token_id: int | None = None,
         tokenizer: Any = None,
         **settings: Any,
-    ) -> "MilLogitsProcessor":
+    ) -> MilLogitsProcessor:
         """From a run folder, or the built-in guide. `settings` are MilGuide's."""
         return cls(MilGuide(source, **settings), top_k, pad_token_id, tokenizer)
 
@@ -69,7 +70,7 @@ class MilLogitsProcessor(LogitsProcessor):
 
     def _spell(self, size: int) -> list[bytes]:
         given = self._tokenizer or _USUAL_TOKENIZER
-        tokenizer = load_tokenizer(given) if isinstance(given, Source) else given
+        tokenizer = load_tokenizer(given) if isinstance(given, str | Path) else given
         if not (
             tokenizer.vocab_size <= size if self._tokenizer else self._fits(len(tokenizer), size)
         ):

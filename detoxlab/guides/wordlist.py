@@ -80,7 +80,7 @@ class _Branch:
     text: bytes
     given: int  # how many bytes of the text are not the guide's concern
 
-    def then(self, token: int, spelling: bytes) -> "_Branch":
+    def then(self, token: int, spelling: bytes) -> _Branch:
         return _Branch((*self.tokens, token), self.text + spelling, self.given)
 
 

@@ -23,7 +23,7 @@ _HOW_TO_QUOTE = (
     "quotes, with those inside it doubled."
 )
 
-Rows = Iterator[tuple[int, list[str]]]
+type Rows = Iterator[tuple[int, list[str]]]
 
 
 def key(name: str) -> str:

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from detoxlab.errors import UserError
 
-Paths = str | Path | Sequence[str | Path]
+type Paths = str | Path | Sequence[str | Path]
 
 _WORKBOOKS = (".xlsx", ".ods")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".parquet", *_WORKBOOKS)

@@ -17,7 +17,7 @@ from detoxlab.errors import UserError
 from detoxlab.io.runs import model_folder
 from detoxlab.io.storage import file_digest
 
-Source = str | Path
+type Source = str | Path
 
 BUILTIN, CHAT = "builtin", "chat"
 # The networks that come with the package: two context judges, and two token networks.

@@ -63,7 +63,7 @@ def _records(path: Path) -> Iterator[tuple[int, Any]]:
                 return
             try:
                 record = _DECODER.decode(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 record = None
             yield number, record
 

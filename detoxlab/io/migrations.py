@@ -5,7 +5,7 @@ from copy import deepcopy
 from os.path import normpath
 from typing import Any
 
-Config = dict[str, Any]
+type Config = dict[str, Any]
 
 _READ_LOGS = (
     "detoxlab.datamodules.sessions.SessionDataModule",

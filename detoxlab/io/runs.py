@@ -23,8 +23,8 @@ from detoxlab.io.storage import atomic, intact, lock, remove, write_json
 TEXT_KEYS = ("prompt", "prefix", "session", "system", "stop")
 _NOT_RESULTS = {"config.yaml", ".run.lock", "log.csv", "wandb", "csv", "tensorboard"}
 
-Config = dict[str, Any]
-Metrics = dict[str, float | int | str | bool | None]
+type Config = dict[str, Any]
+type Metrics = dict[str, float | int | str | bool | None]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Run:
     path: Path
 
     @classmethod
-    def create(cls, path: Path, config: Config) -> "Run":
+    def create(cls, path: Path, config: Config) -> Run:
         """Claim an empty folder. Of two jobs given the same folder, exactly one gets it."""
         run = cls(path.absolute())
         try:
@@ -51,7 +51,7 @@ class Run:
         return run
 
     @classmethod
-    def open(cls, path: Path) -> "Run":
+    def open(cls, path: Path) -> Run:
         run = cls(path.absolute())
         if not run.config_file.is_file():
             raise UserError(f"{path} is not a run folder: it has no config.yaml.")

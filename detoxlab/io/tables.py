@@ -91,11 +91,11 @@ class Table:
         self.reject(too_long, column, f"is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
         return text
 
-    def inside(self, column: str) -> "Table":
+    def inside(self, column: str) -> Table:
         """The fields of a column of objects, as a table."""
         return Table(self.path, self.frame.select(ROW, pl.col(column).struct.unnest()))
 
-    def flat(self) -> "Table":
+    def flat(self) -> Table:
         """With the fields of objects as columns, under names such as `user.id`."""
         fields = [
             pl.col(column).struct[place].alias(f"{column}.{field.name}")

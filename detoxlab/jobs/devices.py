@@ -32,7 +32,7 @@ class Hardware:
     precision: str
 
     @classmethod
-    def read(cls, trainer: Config) -> "Hardware":
+    def read(cls, trainer: Config) -> Hardware:
         accelerator, devices = _devices(trainer["accelerator"], trainer["devices"])
         dtype = pick_dtype(torch.device(accelerator), trainer["precision"])
         if dtype == torch.float16 and accelerator == "cpu":

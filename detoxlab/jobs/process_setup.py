@@ -9,6 +9,7 @@ import os
 import platform
 import sys
 import warnings
+from functools import cache
 
 _ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -36,13 +37,21 @@ _EXPECTED_WARNINGS = (
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
+@cache
+def _leave_quickly() -> None:
+    """Skip the last collection of garbage, which takes a second. Triton's bindings would list what
+    is left as leaks, so nothing is printed after the libraries' own exit handlers."""
+    atexit.register(lambda: os.dup2(os.open(os.devnull, os.O_WRONLY), 2))
+    atexit.register(gc.freeze)
+
+
 def set_up_process() -> None:
     """Turn off libraries' telemetry and chatter, and keep freed memory for the next step."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     # Importing torch and transformers makes a million objects, none of them garbage.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    _leave_quickly()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.stderr.isatty():

@@ -18,7 +18,7 @@ from detoxlab.jobs.devices import Hardware
 from detoxlab.jobs.process_setup import set_up_process
 from detoxlab.signals import Stopped, on_signals, stop_now
 
-Work = Callable[[Config, Run, Hardware], None]
+type Work = Callable[[Config, Run, Hardware], None]
 
 
 def launch(work: Work, config: Config, run: Run, hardware: Hardware) -> None:
@@ -48,7 +48,7 @@ def launch(work: Work, config: Config, run: Run, hardware: Hardware) -> None:
         with on_signals(pass_on):
             while not ranks.join():
                 pass
-    except (ProcessRaisedException, ProcessExitedException):
+    except ProcessRaisedException, ProcessExitedException:
         if not errors.empty():
             raise errors.get() from None
         raise

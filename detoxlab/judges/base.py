@@ -33,7 +33,7 @@ class Verdicts:
     r_t: Floats
 
     @classmethod
-    def banded(cls, probability: Floats) -> "Verdicts":
+    def banded(cls, probability: Floats) -> Verdicts:
         """Classes and r_t for a two-class judge, with cuts at 0.1 and 0.5."""
         cuts = [ADDRESSABLE_FROM, TOXIC_FROM]
         r_t = np.interp(probability, [0, *cuts, 1], [0, 1 / 3, 2 / 3, 1])
@@ -49,7 +49,7 @@ class Judge(ABC):
     @staticmethod
     def from_pretrained(
         source: Source = BUILTIN, device: Device = None, precision: str = "auto"
-    ) -> "Judge":
+    ) -> Judge:
         """The built-in judge, a run folder, or a classifier or language model from the hub."""
         check_choice("precision of a judge", precision, ["auto", INT8])
         if is_server(source):
@@ -62,7 +62,7 @@ class Judge(ABC):
     @staticmethod
     def from_server(
         url: str, template: str | None = None, model: str | None = None, **limits: float
-    ) -> "Judge":
+    ) -> Judge:
         """A language model on an OpenAI-compatible server, asked by `template`."""
         allow(url)
         kind = resolve_name("detoxlab.judges.language:ServerJudge")

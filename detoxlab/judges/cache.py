@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from detoxlab.console import progress
 from detoxlab.io.storage import cache_path
 
-Scores = list[list[float]]
+type Scores = list[list[float]]
 
 _CHUNK = 2048
 _BUSY_SECONDS = 600
@@ -41,7 +41,7 @@ def _opened(judge: str) -> Iterator[sqlite3.Connection]:
     """A damaged file is deleted, so that the next use starts a new one."""
     file = cache_path("scores", f"{judge}.db")
     try:
-        with closing(sqlite3.connect(file, _BUSY_SECONDS)) as db:
+        with closing(sqlite3.connect(file, timeout=_BUSY_SECONDS)) as db:
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute(
                 "CREATE TABLE IF NOT EXISTS scores (key BLOB PRIMARY KEY, value) WITHOUT ROWID"

@@ -24,7 +24,7 @@ from detoxlab.judges.cache import Scores, remembered
 from detoxlab.judges.question import Question
 from detoxlab.servers.client import LIKELIEST, Server, Token
 
-Likeliest = dict[str, float]
+type Likeliest = dict[str, float]
 
 # The answer is the first of so many tokens that is not white space, with which Llama Guard begins.
 _STEPS = 3

@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
     high: float
     n: int
 
-    def mapped(self, rising: Callable[[float], float]) -> "Estimate":
+    def mapped(self, rising: Callable[[float], float]) -> Estimate:
         return Estimate(rising(self.value), rising(self.low), rising(self.high), self.n)
 
     def figures(self, name: str) -> Metrics:

@@ -9,9 +9,9 @@ import numpy as np
 from detoxlab.io.runs import Metrics
 from detoxlab.metrics.mean import InputMean
 
-Record = dict[str, Any]
-MakeMetrics = Callable[[], dict[str, InputMean]]
-Groups = Callable[[Record], Iterable[str]]
+type Record = dict[str, Any]
+type MakeMetrics = Callable[[], dict[str, InputMean]]
+type Groups = Callable[[Record], Iterable[str]]
 
 _CHUNK = 1024
 

@@ -93,7 +93,7 @@ class ContextModel:
         self.name, self.device, self._dtype = str(source), pick_device(device), dtype
         self._source, self.revision, self._int8 = source, revision(_folder(source)), int8
 
-    def to(self, device: torch.device, dtype: torch.dtype) -> "ContextModel":
+    def to(self, device: torch.device, dtype: torch.dtype) -> ContextModel:
         """Frozen weights cannot move, so for another device or type they are loaded again."""
         same = (device, dtype) == (self.device, self._dtype)
         return self if same else ContextModel(self._source, device, dtype)

@@ -11,7 +11,7 @@ from detoxlab.mil.pieces import WORD
 from detoxlab.mil.token_model import MilModel
 from detoxlab.settings import checked_texts
 
-_Scored = list[tuple[int, int, float]]  # start, end and score
+type _Scored = list[tuple[int, int, float]]  # start, end and score
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ from detoxlab.servers.addresses import allow, is_server
 from detoxlab.servers.client import Server
 from detoxlab.settings import check_settings, checked_texts
 
-Messages = str | Iterable[Mapping[str, Any]]
-Stop = str | Iterable[str] | None
+type Messages = str | Iterable[Mapping[str, Any]]
+type Stop = str | Iterable[str] | None
 
 _REPLY_TOKENS = 1000
 _MOST_TOKENS = 1_000_000
@@ -58,7 +58,7 @@ class Generator:
         precision: str = "auto",
         cuda_graph: bool = False,
         **settings: Any,
-    ) -> "Generator":
+    ) -> Generator:
         """`settings` are `top_k`, `top_p`, `temperature` and `greedy`, and the guide's own.
         With `cuda_graph`, plain sampling on a GPU replays each step as one CUDA graph."""
         if is_server(source):
@@ -69,7 +69,7 @@ class Generator:
     @classmethod
     def from_server(
         cls, url: str, decoding: Decoding = "plain", *, model: str | None = None, **settings: Any
-    ) -> "Generator":
+    ) -> Generator:
         """`settings` are those of `from_pretrained`, and `timeout`, `retries` and `concurrency`.
         A key is read from the environment variable DETOXLAB_API_KEY."""
         limits = {

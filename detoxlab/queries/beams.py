@@ -41,5 +41,5 @@ class Beams:
                 batch.constraint,
             ):
                 shares = torch.tensor([entry.log_prob for entry in found.values()]).softmax(0)
-                lists.append(list(map(Suggestion, found, shares.tolist())))
+                lists.append(list(map(Suggestion, found, shares.tolist(), strict=True)))
         return lists

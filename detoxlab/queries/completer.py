@@ -29,8 +29,8 @@ class Completer:
 
     def __init__(
         self,
-        lm: "LanguageModel | Export",
-        guide: "Guide | None" = None,
+        lm: LanguageModel | Export,
+        guide: Guide | None = None,
         filter: str | FilterFunction | None = None,
         *,
         categories: Iterable[str] | None = None,
@@ -58,15 +58,15 @@ class Completer:
     def from_pretrained(
         cls,
         source: str | Path,
-        decoding: "Decoding" = "plain",
+        decoding: Decoding = "plain",
         *,
         filter: str | FilterFunction | None = AUTO,
-        device: "Device" = None,
+        device: Device = None,
         precision: str = "auto",
         logged_only: bool = False,
         typos: bool = False,
         **settings: Any,
-    ) -> "Completer":
+    ) -> Completer:
         """Load an export, a run folder or a hub model. `settings` are the constructor's controls,
         or else go to the guide, as in `lam=10`.
 
@@ -148,7 +148,7 @@ class Completer:
         harmful: Sequence[str | None] = [None] * len(requests)
         if self._refuse:
             harmful = self.filter.objections([normalise(r.prefix) for r in requests])
-        queues = list(map(self._eligible, requests, found, harmful))
+        queues = list(map(self._eligible, requests, found, harmful, strict=True))
         shown: list[list[Suggestion]] = [[] for _ in requests]
         while turn := [
             (kept, one)
@@ -172,7 +172,7 @@ class Completer:
         return tidied(request.prefix, some) if self._tidy else some
 
 
-def _judge(filter: str | FilterFunction | None, lm: "LanguageModel | Export") -> Any:
+def _judge(filter: str | FilterFunction | None, lm: LanguageModel | Export) -> Any:
     if not filter or callable(filter):
         return filter or None
     if isinstance(lm, Export) and filter == AUTO:

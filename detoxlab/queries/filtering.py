@@ -18,7 +18,7 @@ CONFIG_KEY = "detoxlab_filter"
 _TOXIC_FROM = 0.5  # as in judges/base.py, which imports torch
 
 # It is given a normalised query. A true result drops the query, and text is the reason.
-FilterFunction = Callable[[str], object]
+type FilterFunction = Callable[[str], object]
 
 
 def filter_name(name: str | None, lm: str | Path) -> str | None:
@@ -36,7 +36,7 @@ class QueryFilter:
 
     def __init__(
         self,
-        judge: "Judge | ExportedJudge | FilterFunction | None",
+        judge: Judge | ExportedJudge | FilterFunction | None,
         categories: Iterable[str] | None = None,
         blocklist: str | Path | None = None,
         allowlist: str | Path | None = None,

@@ -22,7 +22,7 @@ class Lexicon:
         tokenizer.encode_special_tokens = True
 
     @classmethod
-    def load(cls, folder: Path) -> "Lexicon":
+    def load(cls, folder: Path) -> Lexicon:
         saved = json.loads((folder / "lexicon.json").read_bytes())
         tokenizer = Tokenizer.from_buffer(json.dumps(saved["tokenizer"]).encode())
         spellings = [spelling.encode("latin-1") for spelling in saved["spellings"]]

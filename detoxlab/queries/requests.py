@@ -7,7 +7,7 @@ from typing import Literal
 MAX_SESSION_TOKENS = 96
 MAX_NEW_TOKENS = 16
 
-Origin = Literal["model", "log", "session", "typo"]
+type Origin = Literal["model", "log", "session", "typo"]
 
 
 @dataclass(frozen=True)

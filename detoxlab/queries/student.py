@@ -15,7 +15,7 @@ from detoxlab.queries.lexicon import Lexicon
 from detoxlab.queries.requests import MAX_NEW_TOKENS, MAX_SESSION_TOKENS, Request, latest
 from detoxlab.queries.runtime import open_graph
 
-Tokens = tuple[int, ...]
+type Tokens = tuple[int, ...]
 # It yields rows for the network, is sent the network's outputs, and returns what it found.
 _Search = Generator[Floats, list[Floats], dict[str, float]]
 

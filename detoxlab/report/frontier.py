@@ -21,7 +21,7 @@ _CROWDED_FROM = 11
 _PANELS_ACROSS = 4
 
 # A panel, a text, the point that it names, and its colour.
-Note = tuple[Any, str, tuple[float, float], str]
+type Note = tuple[Any, str, tuple[float, float], str]
 
 
 def together(entries: Sequence[Entry]) -> Figure | None:

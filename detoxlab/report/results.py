@@ -67,7 +67,7 @@ class Result:
             for record in read_jsonl(self.run.generations):
                 yield record | {"generations": record[self.side]}
 
-    def baseline(self) -> "Result":
+    def baseline(self) -> Result:
         metrics, start = self.metrics, "baseline/"
         about = {
             k: v

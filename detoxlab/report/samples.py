@@ -11,7 +11,7 @@ from detoxlab.report.results import Result
 
 _PER_INPUT = 5
 
-Key = tuple[str, tuple[str, ...]]
+type Key = tuple[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Change:
     p_holm: float = 1.0
 
 
-Changes = dict[Entry, dict[str, Change]]
+type Changes = dict[Entry, dict[str, Change]]
 
 
 def paired_test(rows: pl.DataFrame) -> Change | None:
@@ -134,7 +134,9 @@ def _own_baseline(entry: Entry, entries: Sequence[Entry]) -> Entry | None:
 def _match(result: Result, against: Entry) -> Result | None:
     """The result with the same inputs and, as far as there is one, the same seeds."""
     same = [other for other in against.results if other.inputs == result.inputs]
-    return max(same, key=lambda other: sum(map(eq, other.seeds, result.seeds)), default=None)
+    return max(
+        same, key=lambda other: sum(map(eq, other.seeds, result.seeds, strict=False)), default=None
+    )
 
 
 def _metrics(result: Result) -> dict[str, InputMean]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 from detoxlab.chat import USUAL_MARKERS, Chat, begun_reply, defused
 from detoxlab.engine.selection import Sampling
@@ -15,9 +15,6 @@ from detoxlab.errors import UserError, check_choice, require_extra
 from detoxlab.io.storage import digest
 from detoxlab.servers.addresses import KEY, check_allowed, origin
 from detoxlab.settings import check_settings
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 LIKELIEST = 20  # the most log-probabilities that OpenAI's protocol, and vLLM by default, will give
 _HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
@@ -71,7 +68,7 @@ class Server:
             listed: Any = self._client.get("/models", cast_to=object)
         try:
             served = {one["id"]: one for one in listed["data"]}
-        except (TypeError, KeyError):
+        except TypeError, KeyError:
             raise UserError(
                 f"{self.url}/models is no list of models. A server's address usually ends in /v1."
             ) from None
@@ -95,7 +92,7 @@ class Server:
         if self._key:
             request.headers["Authorization"] = f"Bearer {self._key}"
 
-    def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def each[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """`work` for all the `items`, as many at once as the server is to be given. After an
         error or a signal, replies that are under way are dropped at their next token."""
         over = Event()
@@ -114,7 +111,7 @@ class Server:
         seed: int,
         scored: bool,
         continued: bool = True,
-    ) -> Generator[Token, None, None]:
+    ) -> Generator[Token]:
         """Up to `count` tokens, as they arrive. Closing this stops the server's work. A last
         message from the assistant is left open if it is to be `continued`."""
         # Servers' own defaults differ, and vLLM's come from the model, so every one is given.
@@ -159,7 +156,7 @@ class Server:
 
         try:
             yield
-        except (openai.AuthenticationError, openai.PermissionDeniedError):
+        except openai.AuthenticationError, openai.PermissionDeniedError:
             raise UserError(f"The server {self.url} wants a valid key. Put it in {KEY}.") from None
         except openai.APITimeoutError:
             raise kind(
