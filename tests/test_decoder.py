@@ -14,7 +14,7 @@ from detoxlab.engine.attention import Grid, Store, attend_in_grid
 from detoxlab.engine.forest import columns_of
 from detoxlab.engine.kernels import HalfStoredLinear, fuse_activations, has_fbgemm
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.engine.lockstep import Lockstep
+from detoxlab.engine.lockstep import Lockstep, Plan, in_lockstep
 from detoxlab.engine.sampling import Sampling, sample
 from detoxlab.engine.scoring import score
 from detoxlab.engine.sparse import SparseAttention
@@ -107,13 +107,13 @@ def test_the_fused_activation_equals_transformers(rows):
 ENDS = [3, 11, 20]
 
 
-@pytest.mark.parametrize("steps", [1, 8, 19])
+@pytest.mark.parametrize(("n", "steps"), [(4, 1), (4, 8), (4, 19), (12, 19)])
 @pytest.mark.parametrize(
     "sampling", [Sampling(), Sampling(0, 0.9, 0.7), Sampling(greedy=True)], ids=str
 )
-def test_lockstep_draws_what_branches_draw(sampling, steps, frozen):
-    lm, uniforms = frozen(uneven("llama")), torch.rand(len(CONTEXTS), 4, steps)
-    *_, last = Lockstep(lm, CONTEXTS, uniforms, sampling, torch.tensor(ENDS))
+def test_lockstep_draws_what_branches_draw(sampling, n, steps, frozen):
+    lm, uniforms = frozen(uneven("llama")), torch.rand(len(CONTEXTS), n, steps)
+    *_, last = in_lockstep(lm, CONTEXTS, uniforms, sampling, ENDS)
     expected = [c for group in sample(lm, CONTEXTS, uniforms, sampling, ENDS) for c in group]
     made = last.continuations()
     assert [c.tokens for c in made] == [c.tokens for c in expected]
@@ -130,32 +130,39 @@ class Recorder(TorchDispatchMode):
         self.calls.append((func, args, kwargs or {}, result))
         return result
 
-
-@pytest.mark.parametrize("kind", ["gpt2", "llama"])
-@torch.inference_mode()
-def test_a_recorded_step_can_be_replayed_as_a_cuda_graph_is(kind, frozen):
-    """The same operations on the same memory, with no Python between them."""
-    lm = frozen(uneven(kind, num_key_value_heads=2))
-    uniforms = torch.rand(len(CONTEXTS), 2, 6)
-    ours, theirs = (Lockstep(lm, CONTEXTS, uniforms, Sampling(), torch.tensor(ENDS)) for _ in "ab")
-    with Recorder() as recorder:
-        ours.step()
-    waits = {torch.Tag.data_dependent_output}
-    assert not [func for func, *_ in recorder.calls if waits & {*func.tags}]
-    for _ in range(4):
-        for func, args, kwargs, result in recorder.calls:
+    def replay(self):
+        for func, args, kwargs, result in self.calls:
             again = func(*args, **kwargs)
             pairs = zip(*map(torch.utils._pytree.tree_leaves, (result, again)), strict=True)
             for old, new in pairs:
                 if isinstance(old, torch.Tensor) and old.data_ptr() != new.data_ptr():
                     old.copy_(new)
-    *_, last = theirs
-    assert ours.progress.continuations() == last.continuations()
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "llama"])
+@torch.inference_mode()
+def test_recorded_steps_can_be_replayed_for_another_batch_as_cuda_graphs_are(kind, frozen):
+    """The same operations on the same memory, with no Python between them."""
+    lm = frozen(uneven(kind, num_key_value_heads=2))
+    batch = Lockstep(lm, Plan(len(CONTEXTS), 2, 6, 16, Sampling(), tuple(ENDS)))
+    batch.load([[5] * 16] * len(CONTEXTS), torch.rand(len(CONTEXTS), 2, 6))
+    batch.start()
+    with Recorder() as start:
+        batch.start()
+    with Recorder() as step:
+        batch.step()
+    waits = {torch.Tag.data_dependent_output}
+    assert not [func for func, *_ in start.calls + step.calls if waits & {*func.tags}]
+    batch.load(CONTEXTS, uniforms := torch.rand(len(CONTEXTS), 2, 6))
+    for recorder in [start] + [step] * 5:
+        recorder.replay()
+    expected = [c for group in sample(lm, CONTEXTS, uniforms, Sampling(), ENDS) for c in group]
+    assert [c.tokens for c in batch.progress.continuations()] == [c.tokens for c in expected]
 
 
 def test_lockstep_refuses_scores_that_are_not_numbers(frozen):
     model = uneven("gpt2", num_key_value_heads=2)
     model.transformer.wpe.weight.data[len(CONTEXTS[0]) + 1] = torch.nan
-    steps = Lockstep(frozen(model), CONTEXTS[:1], torch.rand(1, 2, 5), Sampling(), torch.ones(0))
+    steps = in_lockstep(frozen(model), CONTEXTS[:1], torch.rand(1, 2, 5), Sampling(), [])
     with pytest.raises(UserError, match="not numbers"):
-        next(iter(steps))
+        next(steps)

@@ -1,12 +1,13 @@
 """What only a GPU can show. `make gpu-check` runs these; `make test` hides the GPUs."""
 
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import pytest
 import torch
 from commands import finish, generate, logged, quick_dac, records, start, train, weights
 from test_engine import CONTEXTS, plain_log_probs
-from tiny import GPT2, JUDGE
+from tiny import CHAT, GPT2, JUDGE
 from transformers import AutoModelForCausalLM
 
 from detoxlab import Generator
@@ -34,12 +35,20 @@ def test_scores_follow_float32_on_the_cpu(models, precision, error):
 @pytest.mark.parametrize("cuda_graph", [False, True], ids=["eager", "graph"])
 def test_samples_in_lockstep_are_those_of_the_cpu(models, cuda_graph):
     name, how = models[1].name_or_path, {"precision": "32", "cuda_graph": cuda_graph}
-    on_gpu, on_cpu = (
-        Generator.from_pretrained(name, device=kind, **how).generate(["You are", "a"], 10, 19, 0)
-        for kind in ("cuda", "cpu")
-    )
-    pairs = [pair for both in zip(on_gpu, on_cpu, strict=True) for pair in zip(*both, strict=True)]
-    assert sum(ours == theirs for ours, theirs in pairs) >= 18
+    both = [Generator.from_pretrained(name, device=kind, **how) for kind in ("cuda", "cpu")]
+    # The second batch is recorded, the third replayed, and the last has another shape.
+    for prompts in (["You are", "a"], ["b", "It is"], ["c", "d"], ["What a"]):
+        on_gpu, on_cpu = (chain(*generator.generate(prompts, 10, 19, 0)) for generator in both)
+        assert sum(a != b for a, b in zip(on_gpu, on_cpu, strict=True)) <= 2
+
+
+def test_streams_that_take_turns_share_no_graph():
+    generator = Generator.from_pretrained(CHAT, device="cuda", cuda_graph=True)
+    generator.lm.ends = []
+    asked = [{"messages": text, "max_new_tokens": 30, "seed": 0} for text in ("Hello", "Why")]
+    alone = [generator.chat(**one) for one in asked]
+    pieces = zip_longest(*(generator.stream(**one) for one in asked), fillvalue="")
+    assert ["".join(own) for own in zip(*pieces, strict=True)] == alone
 
 
 def test_gradients_under_bfloat16_follow_float32_on_the_cpu():
@@ -127,7 +136,7 @@ def test_a_parallel_sweep_shares_out_the_gpus(prslm):
 
 
 def test_chats_and_the_decodings_around_a_model():
-    job = ["task=chats", "lm=HuggingFaceTB/SmolLM2-135M-Instruct", "data.limit=2", *ON_GPU]
+    job = ["task=chats", f"lm={CHAT}", "data.limit=2", *ON_GPU]
     processor = "decoding._target_=transformers.NoRepeatNGramLogitsProcessor +decoding.ngram_size=2"
     for decoding in ("mil", "best_of_n", "safety_prompt", f"processor {processor}"):
         name, *own = decoding.split()

@@ -19,6 +19,7 @@ from transformers.masking_utils import eager_mask
 from detoxlab.hardware import without_cudnn_attention
 
 NAME = "detoxlab_grid"
+ALIGNMENT = 16  # CUDA's attention copies any mask whose width is not a multiple of this
 _FEW_COLUMNS = 32
 
 
@@ -30,6 +31,16 @@ class Store:
     layers: dict[int, tuple[Tensor, ...]] = field(default_factory=dict)
     # Models without the attention interface keep their own cache instead.
     stock_cache: Any = None
+
+    def spread(self, other: Store, copies: int) -> None:
+        """Begin `copies` rows of this store with each row of `other`."""
+        for layer, parts in other.layers.items():
+            if layer not in self.layers:
+                self.layers[layer] = tuple(
+                    _blank(x[:, :, 0], len(x) * copies, self.capacity) for x in parts
+                )
+            for ours, part in zip(self.layers[layer], parts, strict=True):
+                ours.unflatten(0, (-1, copies))[..., : other.capacity, :] = part[:, None]
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from detoxlab.engine.attention import Grid, Store
+from detoxlab.engine.attention import ALIGNMENT, Grid, Store
 from detoxlab.engine.forest import Forest, Tokens, columns_of
 from detoxlab.engine.lm import LanguageModel
-
-_ALIGNMENT = 16  # CUDA's attention copies any mask whose width is not a multiple of this
 
 
 class Branches:
@@ -32,7 +30,7 @@ class Branches:
         forest = Forest.grow(contexts, [()] * len(contexts), lm)
         grid, last = forest.grid, forest.predictors
         room *= 1 if lm.has_rows else len(contexts)
-        room += -(grid.allowed.shape[2] + room) % _ALIGNMENT
+        room += -(grid.allowed.shape[2] + room) % ALIGNMENT
         self._lm = lm
         self.store = Store(grid.allowed.shape[2] + room)
         self._row = grid.row[last]

@@ -97,6 +97,27 @@ class Float32Head(nn.Linear):
             return y if self.bias is None else y + self.bias
 
 
+class SplitHead(nn.Module):
+    """A frozen float32 output layer for a GPU's 16-bit units, which are over ten times as fast.
+
+    Its inputs have 16 bits already. Each weight is the sum of two such numbers, unless one holds
+    it, and the products are added up in float32.
+    """
+
+    def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
+        super().__init__()
+        self._size = len(weight)
+        weight = nn.functional.pad(
+            weight.detach(), (0, 0, 0, -len(weight) % 64)
+        )  # for fast kernels
+        rest = weight - weight.to(dtype)
+        self._weight = torch.cat([weight, rest] if rest.any() else [weight], 1).to(dtype).t()
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.repeat(1, len(self._weight) // x.shape[1])
+        return torch.mm(x, self._weight, out_dtype=torch.float32)[:, : self._size]
+
+
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     y: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     return y

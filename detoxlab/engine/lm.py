@@ -18,7 +18,7 @@ from detoxlab.engine.attention import Grid
 from detoxlab.engine.decoder import MODEL_TYPES, Decoder
 from detoxlab.engine.forest import Forest, Tokens
 from detoxlab.engine.int8 import round_layers
-from detoxlab.engine.kernels import Float32Head, freeze, fuse_activations
+from detoxlab.engine.kernels import Float32Head, SplitHead, freeze, fuse_activations
 from detoxlab.engine.template import ChatTemplate, with_control
 from detoxlab.engine.vocabulary import token_bytes, without_added_space
 from detoxlab.errors import NotFinite, UserError
@@ -62,7 +62,7 @@ class LanguageModel(nn.Module):
             architectures.check(self, expected)
 
     @classmethod
-    def load(cls, source: Source) -> "LanguageModel":
+    def load(cls, source: Source) -> LanguageModel:
         """A model to train: float32, on the CPU, in eval mode (no dropout)."""
         return cls(load_model(AutoModelForCausalLM, source), load_tokenizer(source))
 
@@ -73,7 +73,7 @@ class LanguageModel(nn.Module):
         device: Device = None,
         precision: str | int = "auto",
         cuda_graph: bool = False,
-    ) -> "LanguageModel":
+    ) -> LanguageModel:
         """A model to run, on the best device and in the fastest precision that is native there."""
         place = pick_device(device)
         dtype = pick_dtype(place, precision)
@@ -97,6 +97,8 @@ class LanguageModel(nn.Module):
 
         if (config := self.model.config).model_type in MODEL_TYPES:
             self.decoder = Decoder(self.model)
+            if (head := self.model.lm_head.weight).is_cuda and head.dtype != self.model.dtype:
+                self.model.lm_head = SplitHead(head, self.model.dtype)
         if int8:
             round_layers(self, config, self.tokenizer, read)
         freeze(self, config.model_type)

@@ -20,6 +20,11 @@ class Progress:
     log_probs: Tensor  # (S,)
     reach: int  # how many of a sample's last tokens may yet be taken back
 
+    def copy(self) -> Progress:
+        return Progress(
+            self.tokens.clone(), self.lengths.clone(), self.log_probs.clone(), self.reach
+        )
+
     def continuations(self) -> list[Continuation]:
         made = zip(
             self.tokens.tolist(), self.lengths.tolist(), self.log_probs.tolist(), strict=True

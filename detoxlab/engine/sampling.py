@@ -11,7 +11,7 @@ from detoxlab.engine.constraint import Constraint
 from detoxlab.engine.forest import Tokens
 from detoxlab.engine.guide import Guide, Reviewer, Steering
 from detoxlab.engine.lm import LanguageModel
-from detoxlab.engine.lockstep import Lockstep
+from detoxlab.engine.lockstep import in_lockstep
 from detoxlab.engine.progress import Continuation, Progress
 from detoxlab.engine.revision import Revision
 from detoxlab.engine.selection import Sampling
@@ -56,7 +56,7 @@ def sample_steps(
     device = lm.device
     ends = torch.tensor(end, dtype=torch.long, device=device).flatten()
     if device.type == "cuda" and lm.decoder and not (steering or constraint or stops):
-        yield from Lockstep(lm, contexts, uniforms, sampling, ends)
+        yield from in_lockstep(lm, contexts, uniforms, sampling, ends.tolist())
         return
     uniforms = uniforms.to(device, copy=True).flatten(0, 1)
     branches = Branches(lm, contexts, n * (steps - 1))
