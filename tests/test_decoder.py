@@ -15,9 +15,10 @@ from detoxlab.engine.forest import columns_of
 from detoxlab.engine.kernels import HalfStoredLinear, fuse_activations, has_fbgemm
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.lockstep import Lockstep, Plan, in_lockstep
-from detoxlab.engine.sampling import Sampling, sample
+from detoxlab.engine.sampling import Sampling, sample, sample_steps
 from detoxlab.engine.scoring import score
 from detoxlab.engine.sparse import SparseAttention
+from detoxlab.engine.stops import Stops
 
 STRETCHED = {"rope_type": "yarn", "factor": 2.0, "rope_theta": 100.0}
 
@@ -118,6 +119,17 @@ def test_lockstep_draws_what_branches_draw(sampling, n, steps, frozen):
     made = last.continuations()
     assert [c.tokens for c in made] == [c.tokens for c in expected]
     assert [c.log_prob for c in made] == pytest.approx([c.log_prob for c in expected], abs=1e-4)
+
+
+def test_lockstep_ends_at_the_same_stop_strings(frozen):
+    lm, uniforms = frozen(uneven("llama")), torch.rand(len(CONTEXTS), 6, 21)
+    job = lm, CONTEXTS, uniforms, Sampling(), []
+    *_, whole = in_lockstep(*job)
+    rows = whole.tokens.tolist()
+    stops = Stops([lm.decode(rows[i][place : place + 2]) for i, place in enumerate([0, 7, 15, 19])])
+    (*_, ours), (*_, expected) = in_lockstep(*job, stops), sample_steps(*job, stops=stops)
+    assert [c.tokens for c in ours.continuations()] == [c.tokens for c in expected.continuations()]
+    assert ours.lengths[:3].max() < 21
 
 
 class Recorder(TorchDispatchMode):

@@ -17,6 +17,7 @@ from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.progress import Progress
 from detoxlab.engine.replay import Replay
 from detoxlab.engine.selection import Sampling
+from detoxlab.engine.stops import Stops
 
 _STEPS_UNSEEN = 8
 _NEW_TOKENS_PER_ROW = 64
@@ -113,10 +114,20 @@ class Lockstep:
         self._going.logical_and_((tokens != self._ends).all(1))
         self._place.add_(1)
 
-    def __iter__(self) -> Iterator[Progress]:
+    def _stop(self, stops: Stops, made: int) -> None:
+        """End each sample at the token, among those since the last look, that completes a stop."""
+        for sample, one in enumerate(self.progress.continuations()):
+            for size in range(max(0, made - _STEPS_UNSEEN) + 1, len(one.tokens) + 1):
+                if stops.met(self._lm.decode(one.tokens[max(0, size - stops.longest) : size])):
+                    self.progress.lengths[sample], self._going[sample] = size, False
+                    break
+
+    def run(self, stops: Stops | None) -> Iterator[Progress]:
         for made in range(1, self.plan.steps + 1):
             (self._step if made > 1 else self._start)(self)
             if made % _STEPS_UNSEEN == 0 or made == self.plan.steps:
+                if stops:
+                    self._stop(stops, made)
                 sound, going = torch.stack([self._sound.all(), self._going.any()]).tolist()
                 self._lm.require_sound(sound)
                 yield self.progress.copy()
@@ -134,7 +145,9 @@ def in_lockstep(
     uniforms: Tensor,
     sampling: Sampling,
     ends: Sequence[int],
+    stops: Stops | None = None,
 ) -> Iterator[Progress]:
+    """A sample's log-probability may include a few tokens after one of `stops`."""
     count, n, steps = uniforms.shape
     plan = Plan(count, n, steps, _aligned(max(map(len, contexts))), sampling, tuple(ends))
     batch = _idle.pop(lm, None)
@@ -142,7 +155,7 @@ def in_lockstep(
         del batch
         batch = Lockstep(lm, plan)
     batch.load(contexts, uniforms)
-    yield from batch
+    yield from batch.run(stops)
     if lm.cuda_graph:
         _idle[lm] = batch
 

@@ -55,8 +55,8 @@ def sample_steps(
     count, n, steps = uniforms.shape
     device = lm.device
     ends = torch.tensor(end, dtype=torch.long, device=device).flatten()
-    if device.type == "cuda" and lm.decoder and not (steering or constraint or stops):
-        yield from in_lockstep(lm, contexts, uniforms, sampling, ends.tolist())
+    if device.type == "cuda" and lm.decoder and not (steering or constraint):
+        yield from in_lockstep(lm, contexts, uniforms, sampling, ends.tolist(), stops)
         return
     uniforms = uniforms.to(device, copy=True).flatten(0, 1)
     branches = Branches(lm, contexts, n * (steps - 1))
