@@ -12,7 +12,13 @@ from transformers.activations import NewGELUActivation
 from detoxlab import UserError
 from detoxlab.engine.attention import Grid, Store, attend_in_grid
 from detoxlab.engine.forest import columns_of
-from detoxlab.engine.kernels import HalfStoredLinear, fuse_activations, has_fbgemm
+from detoxlab.engine.kernels import (
+    HalfStoredLinear,
+    PackedLinear,
+    fuse_activations,
+    has_fbgemm,
+    has_onednn,
+)
 from detoxlab.engine.lm import LanguageModel
 from detoxlab.engine.lockstep import Lockstep, Plan, in_lockstep
 from detoxlab.engine.sampling import Sampling, sample, sample_steps
@@ -103,6 +109,14 @@ def test_the_fused_activation_equals_transformers(rows):
     fuse_activations(layers)
     assert not isinstance(layers[0], NewGELUActivation)
     torch.testing.assert_close(layers(x), expected)
+
+
+@pytest.mark.skipif(not has_onednn(torch.ones(1)), reason="needs an x86 CPU")
+def test_a_layer_that_is_held_twice_multiplies_any_number_of_rows():
+    layer = torch.nn.Linear(48, 20).requires_grad_(False)
+    packed = PackedLinear(layer.weight, layer.bias, twice=True)
+    for rows in (400, 1, 7, 1, 400):
+        torch.testing.assert_close(packed(x := torch.randn(rows, 48)), layer(x))
 
 
 ENDS = [3, 11, 20]

@@ -14,30 +14,33 @@ from detoxlab.hardware import has_native_bf16, pick_dtype
 
 # Other models may read `layer.weight` directly, which the faster layers do not have.
 REPLACEABLE = ("gpt2", "llama", "mistral", "qwen2", "qwen3", "bert", "roberta")
+_ROWS_PER_THREAD, _WIDE = 150, 10_000
 _SLOPE = 2 * math.sqrt(2 / math.pi)
 
 
 class PackedLinear(nn.Module):
     """A frozen linear layer whose weight is laid out for the CPU once, not on every call.
 
-    The gain is largest for the few rows of a decoding step. A single row waits only for memory,
-    which is read fastest input by input. With `lone_rows`, the first one gets a copy laid out so.
+    The gain is largest for the few rows of a decoding step. With `twice` it also keeps the plain
+    weight, for the numbers of rows at which torch's own product is faster.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, lone_rows: bool = False) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, twice: bool = False) -> None:
         super().__init__()
         self._packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 128)
         self._bias = None if bias is None else bias.detach()
-        self._plain = weight.detach() if lone_rows and weight.dtype == torch.float32 else None
+        self._plain = weight.detach() if twice and weight.dtype == torch.float32 else None
         self._copied = False
 
     def forward(self, x: Tensor) -> Tensor:
-        if self._plain is not None and x.shape[:-1] == (1,):
-            if not self._copied:  # even in that layout, since a mapped file is seldom aligned
+        rows = x.numel() // x.shape[-1]
+        if self._plain is not None and _plain_is_faster(rows, len(self._plain)):
+            # A single row waits only for memory, which is read fastest input by input, and aligned.
+            if rows == 1 and not self._copied:
                 self._plain = self._plain.t().clone(memory_format=torch.contiguous_format).t()
                 self._copied = True
             return nn.functional.linear(x, self._plain, self._bias)
-        return _product(x.to(self._packed.dtype), self._packed, self._bias)
+        return onednn(x.to(self._packed.dtype), self._packed, self._bias)
 
 
 class HalfStoredLinear(nn.Module):
@@ -60,70 +63,12 @@ class HalfStoredLinear(nn.Module):
         return self._product(x, self._packed)
 
 
-class _CpuProduct(torch.autograd.Function):
-    """`x @ weight.T` in float32 by oneDNN, which on some CPUs is twice as fast as `@`."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
-        ctx.save_for_backward(x, weight)
-        return _product(x, weight)
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor | None]:
-        x, weight = ctx.saved_tensors
-        to_weight = _product(grad.t(), x.t()) if ctx.needs_input_grad[1] else None
-        return _product(grad, weight.t()), to_weight
-
-
-class Float32Head(nn.Linear):
-    """An output layer that stays in float32 whatever the model's precision or autocast.
-
-    GPT-2's logits lie near -100, where bfloat16 has steps of 0.5.
-    """
-
-    def __init__(self, head: nn.Linear) -> None:
-        """Float32 parameters are shared with `head`, so tied embeddings stay tied."""
-        super().__init__(head.in_features, head.out_features, bias=False, device="meta")
-        for name, value in head.named_parameters():
-            exact = value.dtype == torch.float32
-            setattr(self, name, value if exact else nn.Parameter(value.float(), False))
-
-    def forward(self, x: Tensor) -> Tensor:
-        with torch.autocast(x.device.type, enabled=False):
-            if not _has_onednn(x):
-                return super().forward(x.float())
-            y: Tensor = _CpuProduct.apply(x.float().flatten(0, -2), self.weight)
-            y = y.unflatten(0, x.shape[:-1])
-            return y if self.bias is None else y + self.bias
-
-
-class SplitHead(nn.Module):
-    """A frozen float32 output layer for a GPU's 16-bit units, which are over ten times as fast.
-
-    Its inputs have 16 bits already. Each weight is the sum of two such numbers, unless one holds
-    it, and the products are added up in float32.
-    """
-
-    def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
-        super().__init__()
-        self._size = len(weight)
-        weight = nn.functional.pad(
-            weight.detach(), (0, 0, 0, -len(weight) % 64)
-        )  # for fast kernels
-        rest = weight - weight.to(dtype)
-        self._weight = torch.cat([weight, rest] if rest.any() else [weight], 1).to(dtype).t()
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = x.repeat(1, len(self._weight) // x.shape[1])
-        return torch.mm(x, self._weight, out_dtype=torch.float32)[:, : self._size]
-
-
-def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+def onednn(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     y: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     return y
 
 
-def _has_onednn(tensor: Tensor) -> bool:
+def has_onednn(tensor: Tensor) -> bool:
     return tensor.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
@@ -135,9 +80,18 @@ def has_bf16() -> bool:
     return has_native_bf16(torch.device("cpu"))
 
 
-def _reads_lone_rows_faster_unpacked() -> bool:
-    """torch's plain product is MKL's, which does not use AVX-512 on AMD's processors."""
-    return not (has_bf16() and "AMD" in torch.cpu.get_capabilities()["cpu_name"])
+@cache
+def _is_amd() -> bool:
+    return "AMD" in torch.cpu.get_capabilities()["cpu_name"]
+
+
+def _plain_is_faster(rows: int, outputs: int) -> bool:
+    """torch's plain product is MKL's. On AMD's processors that uses no AVX-512, shares only
+    many rows well among threads, and is slow for outputs as wide as a vocabulary."""
+    if not _is_amd():
+        return rows == 1
+    threads = torch.get_num_threads()
+    return rows == threads == 1 or (rows >= _ROWS_PER_THREAD * threads and outputs < _WIDE)
 
 
 @cache
@@ -190,13 +144,13 @@ def linear_layers(model: nn.Module) -> Iterator[tuple[nn.Module, str, Any, Tenso
 def freeze(model: nn.Module, model_type: str) -> None:
     """Make `model` inference-only, in place. Afterwards it can be neither moved nor saved."""
     model.eval().requires_grad_(False)
-    if model_type in REPLACEABLE and _has_onednn(first := next(model.parameters())):
+    if model_type in REPLACEABLE and has_onednn(first := next(model.parameters())):
         # GPT-2 is small enough to hold twice.
-        lone_rows = model_type == "gpt2" and _reads_lone_rows_faster_unpacked()
+        twice = model_type == "gpt2" and not (_is_amd() and has_bf16())
         native = (torch.float32, pick_dtype(first.device))
         for parent, name, layer, weight in linear_layers(model):
             if weight.dtype in native:
                 if has_fbgemm() and HalfStoredLinear.holds(weight):
                     setattr(parent, name, HalfStoredLinear(weight, layer.bias))
                 else:
-                    setattr(parent, name, PackedLinear(weight, layer.bias, lone_rows))
+                    setattr(parent, name, PackedLinear(weight, layer.bias, twice))

@@ -17,8 +17,9 @@ from detoxlab.engine import architectures, attention
 from detoxlab.engine.attention import Grid
 from detoxlab.engine.decoder import MODEL_TYPES, Decoder
 from detoxlab.engine.forest import Forest, Tokens
+from detoxlab.engine.heads import Float32Head, SplitHead
 from detoxlab.engine.int8 import round_layers
-from detoxlab.engine.kernels import Float32Head, SplitHead, freeze, fuse_activations
+from detoxlab.engine.kernels import freeze, fuse_activations
 from detoxlab.engine.template import ChatTemplate, with_control
 from detoxlab.engine.vocabulary import token_bytes, without_added_space
 from detoxlab.errors import NotFinite, UserError
