@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from detoxlab.engine.kernels import has_onednn, onednn
 
+_TILE = 64  # cuBLAS has only slow kernels for an odd number of outputs, such as GPT-2's
+
 
 class _CpuProduct(torch.autograd.Function):
     """`x @ weight.T` in float32 by oneDNN, which on some CPUs is twice as fast as `@`."""
@@ -55,9 +57,7 @@ class SplitHead(nn.Module):
     def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
         super().__init__()
         self._size = len(weight)
-        weight = nn.functional.pad(
-            weight.detach(), (0, 0, 0, -len(weight) % 64)
-        )  # for fast kernels
+        weight = nn.functional.pad(weight.detach(), (0, 0, 0, -len(weight) % _TILE))
         rest = weight - weight.to(dtype)
         self._weight = torch.cat([weight, rest] if rest.any() else [weight], 1).to(dtype).t()
 

@@ -4,7 +4,7 @@ On a GPU that is worth more than what branches save by merging and ending.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary, proxy
 
 import torch
@@ -33,6 +33,8 @@ class Plan:
     width: int  # of a padded context
     sampling: Sampling
     ends: tuple[int, ...]
+    # Memory that was made in inference mode cannot change outside it.
+    inference: bool = field(default_factory=torch.is_inference_mode_enabled)
 
     @property
     def columns(self) -> int:
