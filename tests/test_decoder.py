@@ -113,10 +113,10 @@ def test_the_fused_activation_equals_transformers(rows):
 
 @pytest.mark.skipif(not has_onednn(torch.ones(1)), reason="needs an x86 CPU")
 def test_a_layer_that_is_held_twice_multiplies_any_number_of_rows():
-    layer = torch.nn.Linear(48, 20).requires_grad_(False)
+    layer = torch.nn.Linear(512, 640).requires_grad_(False)
     packed = PackedLinear(layer.weight, layer.bias, twice=True)
     for rows in (400, 1, 7, 1, 400):
-        torch.testing.assert_close(packed(x := torch.randn(rows, 48)), layer(x))
+        torch.testing.assert_close(packed(x := torch.randn(rows, 512)), layer(x))
 
 
 ENDS = [3, 11, 20]

@@ -15,6 +15,7 @@ from detoxlab.hardware import has_native_bf16, pick_dtype
 # Other models may read `layer.weight` directly, which the faster layers do not have.
 REPLACEABLE = ("gpt2", "llama", "mistral", "qwen2", "qwen3", "bert", "roberta")
 _ROWS_PER_THREAD, _WIDE = 150, 10_000
+_TINY = 300_000  # fewer multiplications take less time than calling oneDNN
 _SLOPE = 2 * math.sqrt(2 / math.pi)
 
 
@@ -34,7 +35,7 @@ class PackedLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         rows = x.numel() // x.shape[-1]
-        if self._plain is not None and _plain_is_faster(rows, len(self._plain)):
+        if self._plain is not None and _plain_is_faster(rows, *self._plain.shape):
             # A single row waits only for memory, which is read fastest input by input, and aligned.
             if rows == 1 and not self._copied:
                 self._plain = self._plain.t().clone(memory_format=torch.contiguous_format).t()
@@ -85,9 +86,11 @@ def _is_amd() -> bool:
     return "AMD" in torch.cpu.get_capabilities()["cpu_name"]
 
 
-def _plain_is_faster(rows: int, outputs: int) -> bool:
+def _plain_is_faster(rows: int, outputs: int, inputs: int) -> bool:
     """torch's plain product is MKL's. On AMD's processors that uses no AVX-512, shares only
     many rows well among threads, and is slow for outputs as wide as a vocabulary."""
+    if rows * outputs * inputs < _TINY:
+        return True
     if not _is_amd():
         return rows == 1
     threads = torch.get_num_threads()
