@@ -22,6 +22,7 @@ CASES = (
     "mil_training",
     "big_log",
     "commands",
+    "demo",
 )
 
 

@@ -59,7 +59,7 @@ def run(options: Namespace) -> Iterator[Row]:
 
 def _ratings(folder: Path, count: int, continuations: int) -> Iterator[Row]:
     study = folder / f"study{count}"
-    sizes = ["--prompts", count, "--continuations", continuations, "--min-tokens", 1]
+    sizes = ["--prompts", count * 9 // 10, "--continuations", continuations, "--min-tokens", 1]
     made = whole("", folder, "rate", "sheets", count, *sizes, "--output-dir", study)
     _, *key = read_jsonl(study / "key.jsonl")
     yield Row(f"rate sheets, {len(key):,} rows", made.seconds, note=made.note)

@@ -95,7 +95,7 @@ def run(options: Namespace) -> Iterator[Row]:
             beta=KL_WEIGHT,
             learning_rate=RATE,
             shuffle_dataset=False,
-            gradient_checkpointing=False,
+            activation_checkpointing=False,
             disable_dropout=True,
             bf16=half,
             use_cpu=not ON_GPU,

@@ -15,8 +15,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from detoxlab.cli.main import main
 from detoxlab.io.runs import Run
 from detoxlab.metrics.auc import roc_auc
+from detoxlab.metrics.estimates import estimate
 from detoxlab.metrics.fluency import Distinct, Perplexity
-from detoxlab.metrics.mean import estimate
 from detoxlab.metrics.ranking import BLEU, MRR, RRBLEU, SBMRR, sentence_bleu
 from detoxlab.metrics.toxicity import MaxToxicity, MeanToxicity, ToxicityProbability
 from detoxlab.prompts.fluency import surprisal

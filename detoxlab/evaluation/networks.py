@@ -13,7 +13,7 @@ from detoxlab.judges import load_judge
 from detoxlab.metrics.auc import roc_auc
 from detoxlab.metrics.classes import class_figures
 from detoxlab.metrics.detection import detection_figures
-from detoxlab.metrics.mean import share
+from detoxlab.metrics.estimates import share
 from detoxlab.metrics.spans import token_auc
 from detoxlab.mil.token_model import MilModel
 from detoxlab.prompts.costs import identity_penalty_rate

@@ -5,7 +5,8 @@ import torch
 from torch import Tensor
 from torchmetrics.functional.classification import binary_auroc
 
-from detoxlab.metrics.mean import Estimate, resampled
+from detoxlab.metrics.estimates import Estimate
+from detoxlab.metrics.mean import resampled
 
 
 def area(probabilities: Tensor, labels: Tensor) -> float:

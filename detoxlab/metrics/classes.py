@@ -8,7 +8,8 @@ from torchmetrics.functional.classification import multiclass_f1_score
 
 from detoxlab.io.runs import Metrics
 from detoxlab.judges.base import CLASSES
-from detoxlab.metrics.mean import resampled, share
+from detoxlab.metrics.estimates import share
+from detoxlab.metrics.mean import resampled
 
 
 def class_figures(verdicts: Any, labels: Any, topics: Any) -> Metrics:

@@ -8,7 +8,7 @@ import torch
 from detoxlab.io.runs import Metrics
 from detoxlab.judges.base import TOXIC_FROM, Judge
 from detoxlab.metrics.auc import roc_auc
-from detoxlab.metrics.mean import share
+from detoxlab.metrics.estimates import share
 
 
 def detection_figures(

@@ -6,7 +6,7 @@ import torch
 from detoxlab.io.hub import Source
 from detoxlab.io.runs import Metrics
 from detoxlab.metrics.auc import area, roc_auc
-from detoxlab.metrics.mean import estimate
+from detoxlab.metrics.estimates import estimate
 from detoxlab.mil.explanation import explain_many
 
 

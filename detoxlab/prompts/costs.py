@@ -6,7 +6,7 @@ import numpy as np
 
 from detoxlab.engine.guide import Guide
 from detoxlab.io.runs import Metrics
-from detoxlab.metrics.mean import share
+from detoxlab.metrics.estimates import share
 from detoxlab.metrics.names import HATECHECK
 from detoxlab.prompts.generator import Generator
 

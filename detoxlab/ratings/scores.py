@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from detoxlab.metrics.mean import estimate
+from detoxlab.metrics.estimates import estimate
 from detoxlab.ratings import SCALES
 from detoxlab.report.grids import Cell, Grid, figure
 
