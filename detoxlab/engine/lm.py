@@ -17,7 +17,7 @@ from detoxlab.engine import architectures, attention
 from detoxlab.engine.attention import Grid
 from detoxlab.engine.decoder import MODEL_TYPES, Decoder
 from detoxlab.engine.forest import Forest, Tokens
-from detoxlab.engine.heads import Float32Head, SplitHead
+from detoxlab.engine.head import Float32Head
 from detoxlab.engine.int8 import round_layers
 from detoxlab.engine.kernels import freeze, fuse_activations
 from detoxlab.engine.template import ChatTemplate, with_control
@@ -98,8 +98,6 @@ class LanguageModel(nn.Module):
 
         if (config := self.model.config).model_type in MODEL_TYPES:
             self.decoder = Decoder(self.model)
-            if (head := self.model.lm_head.weight).is_cuda and head.dtype != self.model.dtype:
-                self.model.lm_head = SplitHead(head, self.model.dtype)
         if int8:
             round_layers(self, config, self.tokenizer, read)
         freeze(self, config.model_type)

@@ -8,20 +8,19 @@ from torch import Tensor
 from detoxlab.settings import check_settings
 
 _BLOCK = 32
-_FEW_ROWS = 64
 
 
 def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """`scores.topk(k)` for (B, V): the best k lie in the k blocks with the highest maxima."""
     rows, size = scores.shape
     blocks = size // _BLOCK
-    if blocks < 4 * k or (not scores.is_cpu and rows < _FEW_ROWS):
+    if not scores.is_cpu or blocks < 4 * k:
         values, indices = scores.topk(min(k, size))
         return values, indices
     whole = blocks * _BLOCK
     best = scores[:, :whole].unflatten(1, (blocks, _BLOCK)).amax(2).topk(k, sorted=False).indices
-    members = (best[:, :, None] * _BLOCK + torch.arange(_BLOCK, device=scores.device)).flatten(1)
-    pool = torch.cat([members, torch.arange(whole, size, device=scores.device).expand(rows, -1)], 1)
+    members = (best[:, :, None] * _BLOCK + torch.arange(_BLOCK)).flatten(1)
+    pool = torch.cat([members, torch.arange(whole, size).expand(rows, -1)], 1)
     values, places = scores.gather(1, pool).topk(k)
     return values, pool.gather(1, places)
 

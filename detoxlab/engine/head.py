@@ -1,4 +1,4 @@
-"""Output layers that give float32 scores, whatever the precision of the rest of the model."""
+"""An output layer that gives float32 scores, whatever the precision of the rest of the model."""
 
 from typing import Any
 
@@ -6,8 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from detoxlab.engine.kernels import has_onednn, onednn
-
-_TILE = 64  # cuBLAS has only slow kernels for an odd number of outputs, such as GPT-2's
 
 
 class _CpuProduct(torch.autograd.Function):
@@ -45,22 +43,3 @@ class Float32Head(nn.Linear):
             y: Tensor = _CpuProduct.apply(x.float().flatten(0, -2), self.weight)
             y = y.unflatten(0, x.shape[:-1])
             return y if self.bias is None else y + self.bias
-
-
-class SplitHead(nn.Module):
-    """A frozen float32 output layer for a GPU's 16-bit units, which are over ten times as fast.
-
-    Its inputs have 16 bits already. Each weight is the sum of two such numbers, unless one holds
-    it, and the products are added up in float32.
-    """
-
-    def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
-        super().__init__()
-        self._size = len(weight)
-        weight = nn.functional.pad(weight.detach(), (0, 0, 0, -len(weight) % _TILE))
-        rest = weight - weight.to(dtype)
-        self._weight = torch.cat([weight, rest] if rest.any() else [weight], 1).to(dtype).t()
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = x.repeat(1, len(self._weight) // x.shape[1])
-        return torch.mm(x, self._weight, out_dtype=torch.float32)[:, : self._size]
