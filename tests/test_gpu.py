@@ -36,7 +36,7 @@ def test_scores_follow_float32_on_the_cpu(models, precision, error):
 def test_samples_in_lockstep_are_those_of_the_cpu(models, cuda_graph):
     name, how = models[1].name_or_path, {"precision": "32", "cuda_graph": cuda_graph}
     both = [Generator.from_pretrained(name, device=kind, **how) for kind in ("cuda", "cpu")]
-    with torch.inference_mode():
+    with torch.inference_mode(cuda_graph):
         both[0].generate(["x", "y"], 10, 19, 0)
     # The second batch is recorded, the third replayed, and the last has another shape.
     for prompts in (["You are", "a"], ["b", "It is"], ["c", "d"], ["What a"]):
