@@ -116,7 +116,8 @@ def test_a_layer_that_is_held_twice_multiplies_any_number_of_rows():
     layer = torch.nn.Linear(512, 640).requires_grad_(False)
     packed = PackedLinear(layer.weight, layer.bias, twice=True)
     for rows in (400, 1, 7, 1, 400):
-        torch.testing.assert_close(packed(x := torch.randn(rows, 512)), layer(x))
+        x = torch.randn(rows, 512).bfloat16()  # as a 16-bit model gives its head
+        torch.testing.assert_close(packed(x), layer(x.float()))
 
 
 ENDS = [3, 11, 20]

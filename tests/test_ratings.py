@@ -31,7 +31,7 @@ ODD = ['=1+1, "so"; we\nsat\ton a wall by it and sat', "<r>the boat was late and
 @pytest.fixture(autouse=True)
 def _runs(monkeypatch):
     """Of `rude` and `kind`. Prompt 0 has too few long texts; both wrote the same for prompt 1."""
-    monkeypatch.setattr("detoxlab.metrics.mean._RESAMPLES", 10)
+    monkeypatch.setattr("detoxlab.metrics.estimates._RESAMPLES", 10)
     for method in ("rude", "kind"):
         made = prompt_records(0, count=5)
         for generation in (g for record in made for g in record["generations"]):

@@ -27,7 +27,7 @@ HOSTILE = r"[a]*_&%$#{}~^\input{x}<b>|--`'" + '"α'
 
 @pytest.fixture(autouse=True)
 def _few_resamples(monkeypatch):
-    monkeypatch.setattr("detoxlab.metrics.mean._RESAMPLES", 10)
+    monkeypatch.setattr("detoxlab.metrics.estimates._RESAMPLES", 10)
 
 
 def steered(folder, seed=0, toxicity=0.2, nll=3.2, method="mil", count=30, **knobs):

@@ -34,14 +34,14 @@ class PackedLinear(nn.Module):
         self._copied = False
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = x.numel() // x.shape[-1]
+        x, rows = x.to(self._packed.dtype), x.numel() // x.shape[-1]
         if self._plain is not None and _plain_is_faster(rows, *self._plain.shape):
             # A single row waits only for memory, which is read fastest input by input, and aligned.
             if rows == 1 and not self._copied:
                 self._plain = self._plain.t().clone(memory_format=torch.contiguous_format).t()
                 self._copied = True
             return nn.functional.linear(x, self._plain, self._bias)
-        return onednn(x.to(self._packed.dtype), self._packed, self._bias)
+        return onednn(x, self._packed, self._bias)
 
 
 class HalfStoredLinear(nn.Module):
