@@ -1,14 +1,14 @@
 """Means with bootstrap intervals."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from detoxlab.io.runs import Metrics
 
-type Floats = NDArray[np.float64]
+if TYPE_CHECKING:  # the judges load torch
+    from detoxlab.judges.base import Floats
 
 _RESAMPLES = 1000
 

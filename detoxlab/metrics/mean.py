@@ -9,7 +9,8 @@ from torch import Tensor
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
-from detoxlab.metrics.estimates import Estimate, Floats, estimate
+from detoxlab.judges.base import Floats
+from detoxlab.metrics.estimates import Estimate, estimate
 
 _COSTLY_RESAMPLES = 200
 
